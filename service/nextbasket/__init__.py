@@ -1,0 +1,1 @@
+"""Next-basket recommendations for a shop."""

@@ -1,0 +1,1 @@
+"""Baskets, statistics and ranking rules. Nothing here does I/O."""

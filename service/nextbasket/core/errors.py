@@ -1,0 +1,15 @@
+"""Failures that a user can act on. Each message names the cause and, where there is one, the remedy."""
+
+
+class NextbasketError(Exception):
+    """Shown as one sentence, without a traceback."""
+
+
+class InvalidInputError(NextbasketError):
+    def __init__(self, field: str, problem: str) -> None:
+        super().__init__(f"{field}: {problem}")
+        self.field, self.problem = field, problem
+
+
+class BundleError(NextbasketError):
+    """A model bundle is missing, damaged or made for another release."""

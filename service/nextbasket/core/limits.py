@@ -1,0 +1,8 @@
+"""Every limit on what a caller may send."""
+
+MAX_ID_LENGTH = 256
+MAX_TEXT_LENGTH = 1_000
+MAX_BASKET_ITEMS = 2_000
+MAX_QUANTITY = 1e9
+MAX_K = 100
+MAX_SECONDS_AHEAD = 86_400

@@ -1,0 +1,1 @@
+"""Trains, exports and backtests the models that `nextbasket` serves."""
