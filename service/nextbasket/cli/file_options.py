@@ -1,0 +1,77 @@
+"""The options of every command that reads order files, declared once."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+import typer
+
+if TYPE_CHECKING:
+    from nextbasket.core.catalogue import ItemFacts
+    from nextbasket.orders import Orders
+
+_Result = TypeVar("_Result")
+
+
+def _option(name: str, text: str, metavar: str | None = None) -> Any:
+    variable = f"NEXTBASKET_{name.upper().replace('-', '_')}"
+    return typer.Option(f"--{name}", envvar=variable, help=text, metavar=metavar, rich_help_panel="Reading files")
+
+
+def _column(name: str, content: str) -> Any:
+    return _option(f"{name}-column", f"The column that holds {content}.", "NAME")
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    user_column: Annotated[str | None, _column("user", "the customer")] = None
+    basket_column: Annotated[str | None, _column("basket", "the order")] = None
+    timestamp_column: Annotated[str | None, _column("timestamp", "the date")] = None
+    item_column: Annotated[str | None, _column("item", "the product")] = None
+    quantity_column: Annotated[str | None, _column("quantity", "the quantity")] = None
+    status_column: Annotated[str | None, _column("status", "the order's status")] = None
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, _option("date-order", "The order of day, month and year in 01/02/24.")
+    ] = None
+    timezone: Annotated[str, _option("timezone", "The zone of times that name none: Europe/Paris.", "ZONE")] = "UTC"
+    decimal: Annotated[Literal["point", "comma"] | None, _option("decimal", "The decimal mark in quantities.")] = None
+    encoding: Annotated[str, _option("encoding", "The encoding of text files: cp1252, utf-16.", "NAME")] = "utf-8"
+    sheet: Annotated[str | None, _option("sheet", "The sheet of a workbook that holds the orders.", "NAME")] = None
+    skipped: Annotated[Path | None, _option("skipped", "Write skipped rows here, with their reasons.", "FILE")] = None
+
+    def read(self, paths: Sequence[Path]) -> "Orders":
+        """Read order files, say on standard error what they held, and write the skipped rows if asked to."""
+        from nextbasket.orders import FileError, ReadOptions, read_orders
+
+        if self.skipped and self.skipped.resolve() in [path.resolve() for path in paths]:
+            raise FileError(f"--skipped would overwrite the order file {self.skipped}; give it another name.")
+        options = ReadOptions(**{name: value for name, value in asdict(self).items() if name != "skipped"})
+        orders = read_orders(paths, options)
+        typer.echo(orders.describe(), err=True)
+        if self.skipped:
+            orders.write_skipped(self.skipped)
+        return orders
+
+    def catalogue(self, path: Path) -> "list[ItemFacts]":
+        from nextbasket.orders import ReadOptions, read_catalogue
+
+        return read_catalogue([path], ReadOptions(item_column=self.item_column, encoding=self.encoding))
+
+
+def with_file_options(command: Callable[..., _Result]) -> Callable[..., _Result]:
+    """Show typer the fields of `FileOptions` in place of the command's parameter `files`."""
+    shared = inspect.signature(FileOptions).parameters
+    own = [each for each in inspect.signature(command, eval_str=True).parameters.values() if each.name != "files"]
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> _Result:
+        files = FileOptions(**{name: arguments.pop(name) for name in shared})
+        return command(**arguments, files=files)
+
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
+    return wrapper
