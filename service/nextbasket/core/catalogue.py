@@ -1,6 +1,12 @@
-"""What the shop says about an item."""
+"""What the shop says about its items: a bundle's defaults, under whatever was said since."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+
+import numpy as np
+
+from nextbasket.core.item_table import ItemTable, grown
+from nextbasket.core.statistics import Array
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,3 +18,64 @@ class ItemFacts:
     category: str | None = None
     available: bool | None = None
     recommendable: bool | None = None
+
+    def over(self, older: "ItemFacts | None") -> "ItemFacts":
+        if older is None:
+            return self
+        return ItemFacts(
+            self.item_id,
+            older.name if self.name is None else self.name,
+            older.category if self.category is None else self.category,
+            older.available if self.available is None else self.available,
+            older.recommendable if self.recommendable is None else self.recommendable,
+        )
+
+
+class Catalogue:
+    def __init__(self, items: ItemTable) -> None:
+        self._items = items
+        self._defaults: dict[str, ItemFacts] = {}
+        self._said: dict[str, ItemFacts] = {}
+        self._facts: dict[str, ItemFacts] = {}
+        self._hidden: Array = np.zeros(0, bool)
+        self._members: dict[str, set[int]] = {}
+        self._member_rows: dict[str, Array] = {}
+
+    def set_defaults(self, facts: Sequence[ItemFacts]) -> None:
+        older, self._defaults = self._defaults, {item.item_id: item for item in facts}
+        self._refresh([key for key in older | self._defaults if older.get(key) != self._defaults.get(key)])
+
+    def update(self, facts: Iterable[ItemFacts]) -> None:
+        changed = {}
+        for item in facts:
+            changed[item.item_id] = self._said[item.item_id] = item.over(self._said.get(item.item_id))
+        self._refresh(list(changed))
+
+    def get(self, item_id: str) -> ItemFacts | None:
+        return self._facts.get(item_id)
+
+    @property
+    def hidden(self) -> Array:
+        """By row: unavailable, or not to be recommended."""
+        self._hidden = grown(self._hidden, len(self._items))
+        return self._hidden
+
+    def rows_in(self, category: str) -> Array:
+        if category not in self._members:
+            return np.zeros(0, np.intp)
+        if category not in self._member_rows:
+            self._member_rows[category] = np.fromiter(self._members[category], np.intp)
+        return self._member_rows[category]
+
+    def _refresh(self, item_ids: list[str]) -> None:
+        rows = self._items.register(item_ids).tolist()
+        hidden = self.hidden
+        self._member_rows.clear()
+        for item_id, row in zip(item_ids, rows, strict=True):
+            if (old := self._facts.get(item_id)) and old.category:
+                self._members[old.category].discard(row)
+            said, default = self._said.get(item_id), self._defaults.get(item_id)
+            new = self._facts[item_id] = said.over(default) if said else default or ItemFacts(item_id)
+            hidden[row] = new.available is False or new.recommendable is False
+            if new.category:
+                self._members.setdefault(new.category, set()).add(row)

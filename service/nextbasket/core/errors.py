@@ -13,3 +13,7 @@ class InvalidInputError(NextbasketError):
 
 class BundleError(NextbasketError):
     """A model bundle is missing, damaged or made for another release."""
+
+
+class ShopBehindError(Exception):
+    """A profile holds an item whose counts this worker has not yet received. Catch up, and ask again."""

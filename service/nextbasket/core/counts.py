@@ -1,0 +1,70 @@
+"""Store-wide counts. They are integers and sums over users, so changes commute and a cancellation undoes exactly."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import numpy as np
+
+from nextbasket.core.baskets import DAY_SECONDS, DAY_US, Basket
+from nextbasket.core.statistics import Array, Statistics, item_keys
+
+# table: field: amount. An amount of zero is the same as none. No table or field names a user.
+Counts = dict[str, dict[str, int]]
+
+TOTALS = "totals"  # fields: users, baskets
+DAYS = "days"  # baskets of each UTC day, by the day's number since 1970
+# By item_id: baskets holding it; its buyers; those who came back; their summed minutes from first to last purchase;
+# and the summed day numbers of buyers' first purchases.
+ITEM_TABLES = ("baskets", "buyers", "returners", "span_minutes", "first_days")
+DAY_PREFIX = "day:"  # + the day's number: that day's baskets holding each item_id
+RECENT_DAYS = 60
+
+
+def counts_change(before: Statistics, after: Statistics, added: Sequence[Basket], removed: Sequence[Basket]) -> Counts:
+    """How the counts move when one user's history gains and loses these baskets."""
+    item_ids = list(dict.fromkeys(chain.from_iterable(basket.items for basket in chain(added, removed))))
+    keys = item_keys(item_ids)
+    moves = _item_figures(after.rows_of(keys)) - _item_figures(before.rows_of(keys))
+    counts: Counts = {
+        table: dict(zip(item_ids, amounts, strict=True))
+        for table, amounts in zip(ITEM_TABLES, moves.tolist(), strict=True)
+    }
+    counts[TOTALS] = {
+        "users": bool(after.habits.baskets) - bool(before.habits.baskets),
+        "baskets": len(added) - len(removed),
+    }
+    days = counts[DAYS] = {}
+    for sign, baskets in ((1, added), (-1, removed)):
+        for basket in baskets:
+            day = str(basket.timestamp_us // DAY_US)
+            days[day] = days.get(day, 0) + sign
+            sold = counts.setdefault(DAY_PREFIX + day, {})
+            for item_id in basket.items:
+                sold[item_id] = sold.get(item_id, 0) + sign
+    return _without_zeros(counts)
+
+
+def total(changes: Iterable[Counts]) -> Counts:
+    tables: defaultdict[str, dict[str, int]] = defaultdict(Counter)
+    for change in changes:
+        for table, amounts in change.items():
+            summed = tables[table]
+            for field, amount in amounts.items():
+                summed[field] = summed.get(field, 0) + amount
+    return _without_zeros(tables)
+
+
+def recent_days(days: Iterable[int]) -> list[int]:
+    """Of the days that have baskets, those whose tables a worker needs, latest first."""
+    return sorted(days, reverse=True)[:RECENT_DAYS]
+
+
+def _item_figures(rows: Array) -> Array:
+    count, first_s = rows["count"], rows["first_s"]
+    return np.array([count, count > 0, count > 1, (rows["last_s"] - first_s) // 60, first_s // DAY_SECONDS], np.int64)
+
+
+def _without_zeros(counts: Counts) -> Counts:
+    tables = ((table, {field: n for field, n in amounts.items() if n}) for table, amounts in counts.items())
+    return {table: amounts for table, amounts in tables if amounts}
