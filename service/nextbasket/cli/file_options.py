@@ -36,7 +36,7 @@ class FileOptions:
     date_order: Annotated[
         Literal["dmy", "mdy", "ymd"] | None, _option("date-order", "The order of day, month and year in 01/02/24.")
     ] = None
-    timezone: Annotated[str, _option("timezone", "The zone of times that name none: Europe/Paris.", "ZONE")] = "UTC"
+    timezone: Annotated[str | None, _option("timezone", "The zone of local times, if not UTC.", "ZONE")] = None
     decimal: Annotated[Literal["point", "comma"] | None, _option("decimal", "The decimal mark in quantities.")] = None
     encoding: Annotated[str, _option("encoding", "The encoding of text files: cp1252, utf-16.", "NAME")] = "utf-8"
     sheet: Annotated[str | None, _option("sheet", "The sheet of a workbook that holds the orders.", "NAME")] = None

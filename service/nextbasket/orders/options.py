@@ -21,7 +21,10 @@ class ReadOptions:
     quantity_column: str | None = None
     status_column: str | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    timezone: str = "UTC"
+    timezone: str | None = None  # of times that name none; UTC if not given
     decimal: Literal["point", "comma"] | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
+
+
+DEFAULT_OPTIONS = ReadOptions()

@@ -1,40 +1,143 @@
-"""Order files with the plain columns."""
+"""Order files in, baskets out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
 
-from nextbasket.core.catalogue import ItemFacts
-from nextbasket.orders.options import ReadOptions
+from nextbasket.orders import purchases
+from nextbasket.orders.cells import stated
+from nextbasket.orders.columns import Columns, check_given_columns, columns_found, order_columns
+from nextbasket.orders.dates import ORDER_NAMES, read_dates
+from nextbasket.orders.header import name_columns
+from nextbasket.orders.options import DEFAULT_OPTIONS, FileError, ReadOptions
+from nextbasket.orders.quantities import read_quantities
 from nextbasket.orders.result import Orders
+from nextbasket.orders.rows import date_by_gaps, inherit_from_orders, table_rows
+from nextbasket.orders.tables import Table, read_tables
+
+_ROLE_NAMES = {
+    "user": "customer",
+    "basket": "order",
+    "timestamp": "date",
+    "item": "product",
+    "spare_item": "product without SKU",
+    "money": "return if negative",
+    "line_status": "status",
+    "cancelled_flag": "cancelled",
+    "gap": "days since prior order",
+}
+_SHOWN_STATUSES = 10
+
+_Source = tuple[Table, Columns]
 
 
-def _table(paths: Sequence[Path]) -> pl.DataFrame:
-    return pl.concat(
-        pl.read_parquet(p) if p.suffix == ".parquet" else pl.read_csv(p, infer_schema=False) for p in paths
+def read_orders(paths: Sequence[Path], options: ReadOptions = DEFAULT_OPTIONS) -> Orders:
+    """Read the files as one history, or raise `FileError`."""
+    sources, notes = _open(paths, options)
+    rows = pl.concat([table_rows(number, *source) for number, source in enumerate(sources)], how="diagonal")
+    if rows.is_empty():
+        raise FileError(f"There are no rows under the header of {', '.join(map(str, paths))}.")
+    if "gap" in rows:
+        rows = date_by_gaps(rows)
+        notes.append("Dates are made up from the days between orders, starting in January 2017.")
+    rows, date_order = read_dates(inherit_from_orders(rows), options)
+    if date_order:
+        notes.append(f"Dates are read {ORDER_NAMES[date_order]}.")
+    rows, cancelled = purchases.judge(read_quantities(rows, options))
+    _refuse_unreadable(rows, sources)
+
+    bought = rows.filter(pl.col("reason").is_null())
+    orders = Orders(
+        lines=purchases.basket_lines(bought),
+        cancelled=cancelled,
+        items=purchases.latest_facts(bought),
+        skipped=_skipped_rows(rows, sources),
+        notes=[*notes, *_remarks(bought, sources)],
+    )
+    if bought.is_empty() and not cancelled:
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in orders.skip_reasons.items())
+        raise FileError(f"No row of {', '.join(map(str, paths))} is a purchase ({reasons}).")
+    return orders
+
+
+def _open(paths: Sequence[Path], options: ReadOptions) -> tuple[list[_Source], list[str]]:
+    if not paths:
+        raise FileError("Name at least one order file.")
+    sources, notes = [], []
+    for path in paths:
+        sheets = [(table, order_columns(table.cells.columns, options)) for table in read_tables(path, options)]
+        fewest = min(len(_missing(columns)) for _, columns in sheets)
+        for table, columns in sheets:
+            if len(_missing(columns)) == fewest or (fewest and "basket" in columns):
+                sources.append((table, columns))
+                taken = (f"{_ROLE_NAMES.get(role, role.replace('_', ' '))} = {name}" for role, name in columns.items())
+                notes.append(f"{table.source}: {', '.join(taken)}")
+            else:
+                notes.append(f"{table.source} is left out: it holds no order lines.")
+    check_given_columns(list(dict.fromkeys(name for table, _ in sources for name in table.cells.columns)), options)
+
+    # A file of orders and a file of their lines complete each other.
+    partial = [source for source in sources if _missing(source[1])]
+    heads = [source for source in partial if "basket" in source[1] and _missing(source[1]) == ["item"]]
+    lines = [source for source in partial if {"basket", "item"} <= source[1].keys() and "user" not in source[1]]
+    paired = {id(source) for source in heads + lines} if heads and lines else set()
+    for source in partial:
+        if id(source) not in paired:
+            raise _missing_column(*source)
+    return sources, notes
+
+
+def _missing(columns: Columns) -> list[str]:
+    return [role for role in ("item", "user") if role not in columns] + (
+        [] if "timestamp" in columns or "gap" in columns else ["timestamp"]
     )
 
 
-def read_orders(paths: Sequence[Path], options: ReadOptions = ReadOptions()) -> Orders:
-    table = _table(paths)
-    time = pl.col("timestamp")
-    time = time.str.to_datetime(time_zone="UTC") if table.schema["timestamp"] == pl.String else time
-    lines = (
-        table.select(
-            pl.col("user_id", "basket_id", "item_id").cast(pl.String),
-            time.cast(pl.Datetime("us", "UTC")),
-            quantity=pl.col("quantity").cast(pl.Float64) if "quantity" in table else pl.lit(1.0),
-        )
-        .with_columns(pl.col("timestamp").min().over("user_id", "basket_id"))
-        .group_by("user_id", "basket_id", "timestamp", "item_id")
-        .sum()
-        .sort("user_id", "timestamp", "basket_id", "item_id")
-    )
-    return Orders(lines, [], [], pl.DataFrame())
+def _missing_column(table: Table, columns: Columns) -> FileError:
+    missing = _missing(columns)
+    remedy = f"use {' and '.join(f'--{role}-column' for role in missing)} if it goes by another name"
+    if missing == ["item"]:
+        remedy = f"export a row for each item of an order, or {remedy}"
+    names = " or ".join(_ROLE_NAMES[role] for role in missing).replace("product", "item (product)")
+    return FileError(f"{table.source} has no {names} column, so {remedy}; {columns_found(table.cells.columns)}.")
 
 
-def read_catalogue(paths: Sequence[Path], options: ReadOptions = ReadOptions()) -> list[ItemFacts]:
-    return [
-        ItemFacts(row["item_id"], row.get("name"), row.get("category")) for row in _table(paths).iter_rows(named=True)
-    ]
+def _refuse_unreadable(rows: pl.DataFrame, sources: list[_Source]) -> None:
+    for reason, column, problem in (
+        (purchases.UNREADABLE_DATE, "date", "cannot be read as a date, such as 2024-01-31 14:05"),
+        (purchases.UNREADABLE_QUANTITY, "count", "cannot be read as a quantity, such as 2 or 0.5"),
+    ):
+        unreadable = rows.filter(pl.col("reason") == reason).select("table", "row", column).sort("table", "row")
+        if unreadable.height:
+            table, row, text = unreadable.row(0)
+            others = f" (nor can {unreadable.height - 1:,} more)" if unreadable.height > 1 else ""
+            raise FileError(f"{sources[table][0].source}, row {row}: {text[:60]!r} {problem}{others}.")
+
+
+def _skipped_rows(rows: pl.DataFrame, sources: list[_Source]) -> pl.DataFrame:
+    skipped = rows.select("table", "row", "reason").drop_nulls().sort("table", "row")
+    parts = []
+    for number, (table, _) in enumerate(sources):
+        own = skipped.filter(pl.col("table") == number)
+        where = own.with_columns(file=pl.lit(table.source)).select("file", "row", pl.col("reason").cast(pl.String))
+        cells = table.cells[own["row"] - table.first_row].cast(pl.String)
+        names = [*where.columns, *cells.columns]
+        columns = [*where.get_columns(), *cells.get_columns()]
+        parts.append(name_columns(pl.DataFrame({str(index): each for index, each in enumerate(columns)}), names))
+    return pl.concat(parts, how="diagonal")
+
+
+def _remarks(bought: pl.DataFrame, sources: list[_Source]) -> Iterator[str]:
+    statuses: set[str] = set()
+    for number, (table, columns) in enumerate(sources):
+        for role in columns.keys() & {"status", "line_status", "event"}:
+            kept = bought["row"].filter(bought["table"] == number) - table.first_row
+            values = table.cells.get_column(columns[role]).gather(kept).unique().to_frame("status")
+            statuses.update(values.select(stated(pl.col("status"))).to_series().drop_nulls())
+    if statuses:
+        shown = ", ".join(map(repr, sorted(statuses)[:_SHOWN_STATUSES]))
+        yield f"Statuses taken as purchases: {shown}{' and more' if len(statuses) > _SHOWN_STATUSES else ''}."
+    spans = bought.group_by(purchases.BASKET).agg(span=pl.col("timestamp").max() - pl.col("timestamp").min())
+    if long := spans.filter(pl.col("span") > pl.duration(days=1)).height:
+        yield f"Orders with lines more than a day apart, each dated by its first: {long:,}."

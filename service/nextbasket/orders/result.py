@@ -2,43 +2,79 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, islice
+from operator import itemgetter
 from pathlib import Path
 
 import polars as pl
 
 from nextbasket.core.baskets import Basket
 from nextbasket.core.catalogue import ItemFacts
+from nextbasket.orders.writer import write_table
+
+_BATCH_BASKETS = 10_000
 
 
 @dataclass(frozen=True)
 class Orders:
-    lines: pl.DataFrame
-    cancelled: list[tuple[str, str]]
+    lines: pl.DataFrame  # as HISTORY_SCHEMA, sorted by user, time, basket and item
+    cancelled: list[tuple[str, str]]  # user_id, basket_id
     items: list[ItemFacts]
-    skipped: pl.DataFrame
+    skipped: pl.DataFrame  # file, row, reason, then the row's own cells
+    notes: list[str]  # how the files were read
+
+    @cached_property
+    def _baskets(self) -> pl.DataFrame:
+        """Each basket's user, id and time, and the offset and number of its lines."""
+        runs = self.lines.select(
+            pl.struct("user_id", "basket_id", pl.col("timestamp").dt.epoch("us")).rle().alias("run")
+        )
+        size = pl.col("len")
+        return runs.unnest("run").select(pl.col("value").struct.unnest(), size, start=size.cum_sum() - size)
 
     @property
     def counts(self) -> dict[str, int]:
         return {
-            "users": self.lines["user_id"].n_unique(),
-            "baskets": self.lines.select("user_id", "basket_id").n_unique(),
+            "users": self._baskets["user_id"].n_unique(),
+            "baskets": self._baskets.height,
             "lines": self.lines.height,
             "skipped": self.skipped.height,
         }
 
-    def histories(self) -> Iterator[tuple[str, list[Basket]]]:
-        from itertools import groupby
+    @property
+    def skip_reasons(self) -> dict[str, int]:
+        counted = self.skipped["reason"].value_counts().sort("count", "reason", descending=[True, False])
+        return dict(counted.rows())
 
-        rows = (
-            self.lines.group_by("user_id", "basket_id", pl.col("timestamp").dt.epoch("us"), maintain_order=True)
-            .agg("item_id", "quantity")
-            .iter_rows()
-        )
-        for user_id, baskets in groupby(rows, lambda row: row[0]):
-            yield user_id, [Basket(b, t, dict(zip(i, q, strict=True))) for _, b, t, i, q in baskets]
+    def histories(self) -> Iterator[tuple[str, list[Basket]]]:
+        """Each user with their baskets, oldest first."""
+        for user_id, owned in groupby(self._owned_baskets(), itemgetter(0)):
+            yield user_id, [basket for _, basket in owned]
+
+    def _owned_baskets(self) -> Iterator[tuple[str, Basket]]:
+        for batch in self._baskets.iter_slices(_BATCH_BASKETS):
+            lines = self.lines.slice(batch["start"][0], int(batch["len"].sum()))
+            items = zip(lines["item_id"].to_list(), lines["quantity"].to_list(), strict=True)
+            for user_id, basket_id, timestamp_us, size, _ in batch.iter_rows():
+                yield user_id, Basket(basket_id, timestamp_us, dict(islice(items, size)))
 
     def describe(self) -> str:
-        return ", ".join(f"{count:,} {name}" for name, count in self.counts.items())
+        counts = self.counts
+        told = [
+            *self.notes,
+            f"Customers: {counts['users']:,}; baskets: {counts['baskets']:,}; lines: {counts['lines']:,}; "
+            f"products: {self.lines['item_id'].n_unique():,}.",
+        ]
+        if counts["lines"]:
+            first, last = self.lines.select(first=pl.min("timestamp"), last=pl.max("timestamp")).row(0)
+            told.append(f"From {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} UTC.")
+        if self.cancelled:
+            told.append(f"Orders cancelled or refunded as a whole: {len(self.cancelled):,}.")
+        if counts["skipped"]:
+            told.append(f"Rows skipped: {counts['skipped']:,} (--skipped FILE lists them)")
+            told += [f"{count:>11,}  {reason}" for reason, count in self.skip_reasons.items()]
+        return "\n".join(told)
 
     def write_skipped(self, path: Path) -> None:
-        self.skipped.write_csv(path)
+        write_table(path, [self.skipped])

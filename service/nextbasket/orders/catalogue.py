@@ -1,0 +1,67 @@
+"""Catalogue files: what the shop says about its items."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from nextbasket.core.catalogue import ItemFacts
+from nextbasket.core.limits import MAX_ID_LENGTH
+from nextbasket.orders.cells import YES, stated, word
+from nextbasket.orders.columns import Columns, catalogue_columns, columns_found
+from nextbasket.orders.options import DEFAULT_OPTIONS, FileError, ReadOptions
+from nextbasket.orders.rows import id_columns, short_text
+from nextbasket.orders.tables import Table, read_tables
+
+_TEXTS = ("name", "category")
+_FLAGS = ("available", "recommendable")
+_NO = ("false", "f", "no", "n", "nein", "non", "falsch", "faux", "unavailable", "outofstock", "soldout", "discontinued")
+_ANSWERS = dict.fromkeys((*YES, "available", "instock", "onbackorder", "backorder", "preorder"), True)
+_ANSWERS |= dict.fromkeys(_NO, False)
+
+
+def read_catalogue(paths: Sequence[Path], options: ReadOptions = DEFAULT_OPTIONS) -> list[ItemFacts]:
+    """An empty cell says nothing. Of two rows that speak of one item, the later wins."""
+    parts = []
+    for path in paths:
+        sheets = [(table, catalogue_columns(table.cells.columns, options)) for table in read_tables(path, options)]
+        table, columns = max(sheets, key=lambda sheet: ("item" in sheet[1], len(sheet[1])))
+        if "item" not in columns:
+            raise FileError(f"{path} has no item column, such as item_id or sku; {columns_found(table.cells.columns)}.")
+        parts.append(_facts(table, columns))
+    if not parts:
+        return []
+    facts = pl.concat(parts).group_by("item_id", maintain_order=True).agg(pl.all().drop_nulls().last())
+    return [ItemFacts(*row) for row in facts.rows()]
+
+
+def _facts(table: Table, columns: Columns) -> pl.DataFrame:
+    cells = {role: pl.lit(None, pl.String) for role in (*_TEXTS, *_FLAGS)}
+    cells |= {role: pl.lit(table.cells.get_column(name)) for role, name in columns.items()}
+    rows = table.cells.select(**id_columns(table, columns), **{role: cells[role] for role in (*_TEXTS, *_FLAGS)})
+    rows = rows.with_row_index("row", table.first_row).filter(table.filled_rows())
+
+    item_id = pl.col("item_id")
+    checks = [
+        (item_id.is_null(), pl.col("name").fill_null(""), "has no item id"),
+        (pl.col("ruined"), item_id, "is an id that a spreadsheet has ruined; export it again as text"),
+        (item_id.str.len_chars() > MAX_ID_LENGTH, item_id, f"begins an id of over {MAX_ID_LENGTH} characters"),
+    ]
+    for flag in _FLAGS:
+        cell = pl.col(flag)
+        checks.append((stated(cell).is_not_null() & _answer(cell).is_null(), cell, f"is no yes or no for {flag}"))
+    says_something = pl.any_horizontal(stated(pl.col(role)).is_not_null() for role in ("item_id", *_TEXTS, *_FLAGS))
+    for fails, value, problem in checks:
+        for row, text in rows.filter(fails, says_something).select("row", value.cast(pl.String)).head(1).rows():
+            raise FileError(f"{table.source}, row {row}: {text[:60]!r} {problem}.")
+    return rows.drop_nulls("item_id").select(
+        item_id,
+        *(short_text(pl.col(role)).alias(role) for role in _TEXTS),
+        *(_answer(pl.col(role)).alias(role) for role in _FLAGS),
+    )
+
+
+def _answer(cell: pl.Expr) -> pl.Expr:
+    """Yes or no, in words or as a count of stock."""
+    stock = stated(cell).str.replace(",", ".").cast(pl.Float64, strict=False)
+    return pl.coalesce(stock > 0, word(cell).replace_strict(_ANSWERS, default=None, return_dtype=pl.Boolean))

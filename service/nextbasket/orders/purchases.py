@@ -1,0 +1,124 @@
+"""Which rows are purchases, and the baskets that they make."""
+
+from datetime import UTC, datetime, timedelta
+
+import polars as pl
+
+from nextbasket.core.catalogue import ItemFacts
+from nextbasket.core.limits import MAX_BASKET_ITEMS, MAX_ID_LENGTH, MAX_QUANTITY, MAX_SECONDS_AHEAD
+
+BASKET = ["user_id", "basket_id"]
+UNREADABLE_DATE = "unreadable date"
+UNREADABLE_QUANTITY = "unreadable quantity"
+_CANCELLED = "cancelled or refunded"
+_REPEATED = "also in another file"
+_HUGE_QUANTITY = f"quantity over {MAX_QUANTITY:,.0f}"
+_HUGE_BASKET = f"basket of over {MAX_BASKET_ITEMS:,} products"
+_LONG_ID = pl.any_horizontal(pl.col(*BASKET, "item_id").str.len_chars() > MAX_ID_LENGTH)
+
+
+def judge(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[tuple[str, str]]]:
+    """Add the `reason` why a row is no purchase, null if it is one. Also gives the orders cancelled as a whole."""
+    rows = rows.with_columns(
+        # Without an id, an order's status speaks for its own row, not for the customer's day.
+        pl.col("order_cancelled") & pl.col("basket_id").is_not_null(),
+        basket_id=pl.col("basket_id").fill_null("day-" + pl.col("day").cast(pl.String)),
+        repeated=False,
+    )
+    if rows["table"].n_unique() > 1:
+        rows = _match_across_files(rows)
+    cancelled = []
+    if rows["line_cancelled"].any():
+        whole = pl.col("order_cancelled").any() | (pl.col("line_cancelled") | ~pl.col("is_line")).all()
+        rows = rows.with_columns(order_cancelled=(whole & pl.col("line_cancelled").any()).over(BASKET))
+        named = rows.filter("order_cancelled", ~pl.col("ruined"), ~_LONG_ID.fill_null(False))
+        cancelled = named.select(BASKET).drop_nulls().unique().sort(BASKET).rows()
+    if not rows["is_line"].all():
+        rows = rows.filter(pl.col("is_line") | ~pl.col("is_line").any().over("basket_id"))
+
+    rules = _rules()
+    reasons = pl.Enum([*rules, _HUGE_QUANTITY, _HUGE_BASKET])
+    reason = pl.coalesce(pl.when(applies).then(pl.lit(name, reasons)) for name, applies in rules.items())
+    rows = rows.with_columns(reason=reason)
+    return _refuse_oversized(rows), cancelled
+
+
+def _rules() -> dict[str, pl.Expr]:
+    """The first that applies is a row's reason."""
+    timestamp, quantity = pl.col("timestamp"), pl.col("quantity")
+    return {
+        "order without lines": ~pl.col("is_line"),
+        "no customer": pl.col("user_id").is_null(),
+        "id ruined by a spreadsheet, like 4.71E+12": pl.col("ruined"),
+        _CANCELLED: pl.col("order_cancelled") | pl.col("line_cancelled"),
+        "failed or draft order": pl.col("unpaid"),
+        "return": pl.col("returned") | (quantity < 0),
+        "quantity of zero": quantity == 0,
+        "no product": pl.col("item_id").is_null(),
+        "no date": pl.col("date").is_null(),
+        "no quantity": pl.col("count").is_null(),
+        UNREADABLE_DATE: timestamp.is_null(),
+        UNREADABLE_QUANTITY: quantity.is_null(),
+        "date before 1970": timestamp < datetime.fromtimestamp(0, UTC),
+        "date in the future": timestamp > datetime.now(UTC) + timedelta(seconds=MAX_SECONDS_AHEAD),
+        f"id of over {MAX_ID_LENGTH} characters": _LONG_ID,
+        _REPEATED: pl.col("repeated"),
+    }
+
+
+def _match_across_files(rows: pl.DataFrame) -> pl.DataFrame:
+    """Like rows of one file are separate purchases. The nth of them is the nth in any other file."""
+    line = [*BASKET, "item_id", "timestamp", "quantity", "returned"]
+    rows = rows.with_columns(pl.col("returned").fill_null(False)).sort(
+        ~pl.col("line_cancelled"), "unpaid", "table", "row"
+    )
+    rows = rows.with_columns(nth=pl.col("row").cum_count().over("table", *line))
+    return rows.with_columns(
+        pl.col("line_cancelled").any().over("nth", *line), repeated=~pl.struct("nth", *line).is_first_distinct()
+    )
+
+
+def _refuse_oversized(rows: pl.DataFrame) -> pl.DataFrame:
+    bought = pl.col("reason").is_null()
+    totals = rows.group_by(BASKET).agg(pl.len(), pl.when(bought).then("quantity").sum())
+    if totals.filter((pl.col("len") > MAX_BASKET_ITEMS) | (pl.col("quantity") > MAX_QUANTITY)).is_empty():
+        return rows
+    for name, excess in {
+        _HUGE_QUANTITY: pl.col("quantity").filter(bought).sum().over(*BASKET, "item_id") > MAX_QUANTITY,
+        _HUGE_BASKET: pl.col("item_id").filter(bought).n_unique().over(BASKET) > MAX_BASKET_ITEMS,
+    }.items():
+        rows = rows.with_columns(pl.col("reason").fill_null(pl.when(excess).then(pl.lit(name, rows["reason"].dtype))))
+    return rows
+
+
+def basket_lines(purchases: pl.DataFrame) -> pl.DataFrame:
+    """A row for each distinct item of a basket, dated by the basket's earliest line, in the order of histories."""
+    quantity = pl.col("quantity")
+    return (
+        purchases.group_by(*BASKET, "item_id")
+        .agg(pl.col("timestamp").min(), quantity.sum(), pl.len())
+        .select(
+            *BASKET,
+            pl.col("timestamp").min().over(BASKET),
+            "item_id",
+            # The last digits of a sum depend on the order of its terms.
+            pl.when(pl.col("len") > 1).then(quantity.round_sig_figs(12).fill_nan(quantity)).otherwise(quantity),
+        )
+        .sort("user_id", "timestamp", "basket_id", "item_id")
+    )
+
+
+def latest_facts(purchases: pl.DataFrame) -> list[ItemFacts]:
+    """Each item's name and category when it was last sold."""
+    facts = pl.col("name", "category")
+    latest = (
+        purchases.select("item_id", facts, "timestamp")
+        .filter(pl.any_horizontal(facts.is_not_null()))
+        .group_by("item_id", facts)
+        .max()
+        .sort("timestamp", "name", "category")
+        .group_by("item_id")
+        .agg(facts.drop_nulls().last())
+        .sort("item_id")
+    )
+    return [ItemFacts(*row) for row in latest.rows()]

@@ -1,0 +1,110 @@
+"""The rows of every file, in one set of columns."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from nextbasket.core.limits import MAX_TEXT_LENGTH
+from nextbasket.orders.cells import YES, clean_text, on_distinct, stated, word
+from nextbasket.orders.columns import INSTACART_ROLES, Columns, is_woocommerce
+from nextbasket.orders.dates import date_text
+from nextbasket.orders.quantities import NEGATIVE
+from nextbasket.orders.tables import Table
+
+_CANCELLED = (
+    r"^(wc|order|fully)?(cancel(l?ed|lation|l?edby.*)?|refund(ed)?|return(ed)?|void(ed)?|expired|chargeback"
+    r"|storniert|storno|erstattet|rückerstattet)$"
+)
+# Such an order may yet be paid, so it is passed over but not cancelled.
+_UNPAID = r"^(wc|payment|checkout)?(failed|declined|draft|abandoned|trash|fehlgeschlagen)$"
+
+
+def table_rows(number: int, table: Table, columns: Columns) -> pl.DataFrame:
+    """Dates and quantities stay text here: their spelling is decided from all the files together."""
+
+    def read(role: str, convert: Callable[[pl.Expr], pl.Expr] = stated) -> pl.Expr:
+        if role not in columns:
+            return pl.lit(pl.select(convert(pl.lit(None, pl.String))).to_series()).first()
+        return pl.lit(on_distinct(table.cells.get_column(columns[role]), convert))
+
+    def says(role: str, pattern: str) -> pl.Expr:
+        return read(role, lambda cell: word(cell).str.contains(pattern)).fill_null(False)
+
+    date = read("timestamp", lambda cell: stated(cell).str.replace(r"^0000-00-00.*", "").replace("", None))
+    line_cancelled = says("line_status", _CANCELLED) | says("cancelled_flag", f"^({'|'.join(YES)})$")
+    order_cancelled = says("status", _CANCELLED) | says("cancelled_at", "[1-9]")
+    rows = table.cells.select(
+        row=pl.int_range(table.first_row, table.first_row + table.cells.height, dtype=pl.UInt32),
+        table=pl.lit(number, pl.UInt32),
+        **id_columns(table, columns),
+        date=date_text(date, read("time")) if "time" in columns else date,
+        zone=read("zone"),
+        count=read("quantity") if "quantity" in columns else pl.lit("1"),
+        separator=pl.lit(table.separator, pl.Categorical),
+        name=read("name", short_text),
+        category=read("category", short_text),
+        line_cancelled=line_cancelled | order_cancelled,
+        order_cancelled=order_cancelled if "item" in columns else order_cancelled | line_cancelled,
+        unpaid=says("status", _UNPAID) | says("line_status", _UNPAID),
+        returned=says("event", _CANCELLED) | read("money", lambda cell: stated(cell).str.contains(NEGATIVE)),
+        is_line=pl.lit("item" in columns),
+        names_user=pl.lit("user" in columns),
+        **{role: read(role).cast(pl.Float64, strict=False) for role in INSTACART_ROLES if "gap" in columns},
+    )
+    if is_woocommerce(table.cells.columns):  # all its guests are customer 0
+        rows = rows.with_columns(pl.col("user_id").replace("0", None))
+    return rows.filter(table.filled_rows())
+
+
+def id_columns(table: Table, columns: Columns) -> dict[str, pl.Expr]:
+    """`user_id`, `basket_id` and `item_id`, null where not given, and whether any of them is `ruined`."""
+    ids, ruined = {}, pl.lit(False)
+    for role in ("user", "basket", "item"):
+        ids[f"{role}_id"] = pl.lit(None, pl.String)
+        if role in columns:
+            values, lost = table.ids(columns[role])
+            ids[f"{role}_id"], ruined = pl.lit(values), ruined | pl.lit(lost)
+    if "spare_item" in columns:
+        ids["item_id"] = ids["item_id"].fill_null(pl.lit(table.ids(columns["spare_item"])[0]))
+    return ids | {"ruined": ruined}
+
+
+def short_text(cell: pl.Expr) -> pl.Expr:
+    return clean_text(cell).str.head(MAX_TEXT_LENGTH)
+
+
+def date_by_gaps(rows: pl.DataFrame) -> pl.DataFrame:
+    """Instacart gives only the days since the prior order: each history starts in the first week of 2017."""
+    days = pl.col("weekday").first().fill_null(0) + pl.col("gap").fill_null(0).cum_sum()
+    # The order's number, as seconds, keeps the orders of one hour in sequence.
+    seconds = (days * 86_400 + pl.col("hour").fill_null(0) * 3_600).cum_max() + pl.col("sequence")
+    moment = pl.datetime(2017, 1, 1) + pl.duration(seconds=seconds.over("user_id").cast(pl.Int64, strict=False))
+    key = ["user_id", "basket_id"]
+    orders = rows.drop_nulls("sequence").unique(key).sort("sequence").select(*key, made_up=moment.cast(pl.String))
+    rows = rows.join(orders, on=key, how="left", maintain_order="left")
+    return rows.with_columns(pl.col("date").fill_null(pl.col("made_up"))).drop("made_up")
+
+
+def inherit_from_orders(rows: pl.DataFrame) -> pl.DataFrame:
+    """Give lines the customer and date that stand only on their order's first row, or in a file of orders."""
+    heirs = pl.col("date").is_null() | ~pl.col("names_user")
+    orders = (
+        rows.filter(~heirs)
+        .join(rows.filter(heirs).select("basket_id").unique(), on="basket_id", how="semi")
+        .group_by("basket_id")
+        .agg(
+            pl.col("user_id", "date", "zone").min(),
+            pl.col("ruined", "unpaid").all(),
+            certain=(pl.col("user_id").n_unique() == 1) & (pl.col("date").n_unique() == 1),
+        )
+        .filter("certain")
+    )
+    if orders.is_empty():
+        return rows
+    order = rows.select(pl.when(heirs).then("basket_id")).join(
+        orders, on="basket_id", how="left", maintain_order="left"
+    )
+    return rows.with_columns(
+        *(pl.col(name).fill_null(order[name]) for name in ("user_id", "date", "zone")),
+        *(pl.col(name) | order[name].fill_null(False) for name in ("ruined", "unpaid")),
+    )

@@ -1,0 +1,150 @@
+"""A file of any supported format, as named columns."""
+
+import codecs
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from nextbasket.orders.cells import clean_id, is_ruined, on_distinct
+from nextbasket.orders.columns import known_names
+from nextbasket.orders.delimited import read_delimited
+from nextbasket.orders.header import SEARCHED_ROWS, header_score, name_columns
+from nextbasket.orders.options import FileError, ReadOptions
+from nextbasket.orders.writer import is_export
+
+_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SPREADSHEET_DIGITS = 15
+_DAMAGE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    fastexcel.FastExcelError,
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    cells: pl.DataFrame
+    first_row: int = 1  # as a spreadsheet would number it
+    separator: str | None = None  # of a CSV file
+    exact: bool = False  # a history export in Parquet or JSON Lines, whose ids need no mending
+
+    def ids(self, column: str) -> tuple[pl.Series, pl.Series]:
+        """A column's ids, and which of them have lost digits."""
+        values = self.cells.get_column(column)
+        if self.exact:
+            return values.replace("", None), pl.repeat(False, len(values), eager=True)
+        read = on_distinct(values, lambda cell: pl.struct(id=clean_id(cell), ruined=is_ruined(cell)))
+        ruined = read.struct["ruined"]
+        if values.dtype.is_float():
+            ruined |= values.fill_nan(None).abs() > 2.0 ** (53 if values.dtype == pl.Float64 else 24)
+        return read.struct["id"], ruined.fill_null(False)
+
+    def filled_rows(self) -> pl.Series:
+        """Whether each row holds data: empty rows do not, nor does a header repeated where files were joined."""
+        empty = repeated = pl.Series([True]).new_from_index(0, self.cells.height)
+        for values in self.cells.iter_columns():
+            if not (empty.any() or repeated.any()):
+                break
+            text = values.cast(pl.String).str.strip_chars().str.strip_prefix("\ufeff").fill_null("")
+            empty, repeated = empty & (text == ""), repeated & ((text == values.name) | (text == ""))
+        return ~(empty | repeated)
+
+
+def read_tables(path: Path, options: ReadOptions) -> list[Table]:
+    """One table, or one for each sheet of a workbook."""
+    try:
+        data = path.read_bytes()
+        if data.startswith(b"\x1f\x8b"):
+            data = gzip.decompress(data)
+        if data.startswith(b"PAR1"):
+            cells = pl.read_parquet(io.BytesIO(data))
+            return [Table(str(path), cells.drop(pl.selectors.nested(), pl.selectors.binary()), exact=is_export(cells))]
+        if data.startswith(_WORKBOOK_MARKS):
+            tables = list(_sheets(path, data, options))
+        else:
+            data = _as_utf8(path, data, options.encoding)
+            tables = [_text_table(path, data, options)] if data and not data.isspace() else []
+    except _DAMAGE as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
+        raise FileError(f"{path} cannot be read as CSV, Parquet, JSON Lines or xlsx: {cause}.") from error
+    if not tables:
+        raise FileError(f"{path} is empty.")
+    return tables
+
+
+def _as_utf8(path: Path, data: bytes, encoding: str) -> bytes:
+    try:
+        return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+    except LookupError as error:
+        raise FileError(f"--encoding {encoding!r} is not known; usual ones are utf-8, cp1252 and utf-16.") from error
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise FileError(
+            f"{path}, line {line}: the text is not {encoding}; name its encoding with --encoding "
+            "(Excel saves CSV as cp1252 and Unicode Text as utf-16)."
+        ) from error
+
+
+def _text_table(path: Path, data: bytes, options: ReadOptions) -> Table:
+    if data[:100].lstrip().startswith(b"{") or path.name.lower().removesuffix(".gz").endswith(("json", "jsonl")):
+        cells = _json_lines(path, data)
+        return Table(str(path), cells, exact=is_export(cells))
+    return Table(str(path), *read_delimited(str(path), data, known_names(options)))
+
+
+def _json_lines(path: Path, data: bytes) -> pl.DataFrame:
+    try:
+        found = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
+        # As text, because one fraction or gap would turn a column of long ids into floats.
+        return pl.read_ndjson(data, schema={name: pl.String for name, kind in found.items() if not kind.is_nested()})
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        for number, line in enumerate(io.BytesIO(data), 1):
+            if line.strip() and not _is_json_object(line):
+                raise FileError(f"{path}, line {number}: JSON Lines needs one JSON object on each line.") from error
+        raise
+
+
+def _is_json_object(line: bytes) -> bool:
+    try:
+        return isinstance(json.loads(line, parse_constant=int), dict)  # `int` refuses NaN, as JSON does
+    except (ValueError, RecursionError):
+        return False
+
+
+def _sheets(path: Path, data: bytes, options: ReadOptions) -> Iterator[Table]:
+    book, known = fastexcel.read_excel(data), known_names(options)
+    if options.sheet and options.sheet not in book.sheet_names:
+        raise FileError(f"{path} has no sheet {options.sheet!r}, only {', '.join(map(repr, book.sheet_names))}.")
+    for name in [options.sheet] if options.sheet else book.sheet_names:
+        grid = _grid(book, name)
+        if scores := [header_score(row, known) for row in grid.head(SEARCHED_ROWS).rows()]:
+            index = scores.index(max(scores))
+            source = f"{path} (sheet {name!r})" if len(book.sheet_names) > 1 else str(path)
+            yield Table(source, name_columns(grid[index + 1 :], grid.row(index)), index + 2)
+
+
+def _grid(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
+    """A sheet as text. A number too long for a spreadsheet to keep is spelled as the ruined id that it is."""
+    grid = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    too_long = rf"^\d{{{_SPREADSHEET_DIGITS + 1},}}$"
+    if suspects := [values for values in grid.iter_columns() if values.str.contains(too_long).any()]:
+        numeric = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="boolean").to_polars()  # text is null
+        grid = grid.with_columns(
+            pl.when(values.str.contains(too_long) & numeric[values.name].is_not_null())
+            .then(pl.format("{}.{}E+{}", values.str.head(1), values.str.slice(1, 14), values.str.len_chars() - 1))
+            .otherwise(values)
+            .alias(values.name)
+            for values in suspects
+        )
+    return grid
