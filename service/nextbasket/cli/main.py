@@ -1,0 +1,36 @@
+"""The `nextbasket` command. Each command imports what is heavy inside itself, so that `--help` is quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from nextbasket.core.errors import NextbasketError
+
+# A traceback's local variables would show keys and passwords.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"nextbasket {version('nextbasket')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Tells a shop what each customer will buy next."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="nextbasket")
+    except NextbasketError as error:
+        typer.echo(str(error), err=True)
+        sys.exit(1)
