@@ -1,0 +1,199 @@
+"""The engine's one public face."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from nextbasket.core.baskets import Basket
+from nextbasket.core.catalogue import ItemFacts
+from nextbasket.core.errors import NextbasketError
+from nextbasket.core.query import Answer, Query
+from nextbasket.engine import edits
+from nextbasket.engine.accuracy import LiveAccuracy
+from nextbasket.engine.coalescer import Coalescer
+from nextbasket.engine.live_model import LiveModel
+from nextbasket.engine.live_shop import LiveShop
+from nextbasket.engine.merging import merge
+from nextbasket.engine.observer import NullObserver, Observer
+from nextbasket.engine.reader import Reader
+from nextbasket.engine.results import (
+    Added,
+    Amended,
+    HistoryPage,
+    ModelInfo,
+    NewBasket,
+    NoModelError,
+    Readiness,
+    SampleUser,
+    StoreInfo,
+    UserData,
+)
+from nextbasket.engine.writer import Writer
+from nextbasket.store.errors import StoreUnavailableError
+from nextbasket.store.store import Store
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class EngineOptions:
+    trust_durability: bool = False  # accept a Redis without an append-only file
+    start_without_store: bool = False  # open during an outage too, and become ready when it ends
+    timeout_seconds: float = 2.0  # of one round trip to Redis
+    poll_seconds: float = 0.25  # between looks at other workers' writes and at the active model
+    accuracy_samples_per_second: float = 5.0  # at most; 0 turns live accuracy off
+
+
+class Engine:
+    """Callers check ids, sizes and quantities against `core.limits`.
+
+    Any call may raise StoreUnavailableError, after which it is safe to repeat.
+    """
+
+    def __init__(self, redis_url: str, models_dir: Path | None, options: EngineOptions, observer: Observer) -> None:
+        self.store = Store(redis_url, options.timeout_seconds, options.trust_durability, observer.redis_time)
+        self.live_shop = LiveShop(self.store)
+        self.model = LiveModel(models_dir, self.live_shop.shop, observer)
+        accuracy = LiveAccuracy(self.model, observer, options.accuracy_samples_per_second)
+        self.writer = Writer(self.store, self.model, self.live_shop, accuracy)
+        self.reader = Reader(self.store, self.model, self.live_shop, observer)
+        # Two lanes, so that one batch is folded while Redis syncs the other to disk.
+        self._adds = Coalescer(self.add_many, lanes=2)
+
+    @classmethod
+    @asynccontextmanager
+    async def open(
+        cls,
+        redis_url: str,
+        models_dir: Path | None = None,
+        options: EngineOptions | None = None,
+        observer: Observer | None = None,
+    ) -> AsyncIterator[Self]:
+        """Raises StoreRefusedError, StoreUnavailableError or BundleError. Having no active model is not an error."""
+        options = options or EngineOptions()
+        engine = cls(redis_url, models_dir, options, observer or NullObserver())
+        tasks = []
+        try:
+            with suppress(*[StoreUnavailableError] * options.start_without_store):
+                await engine.live_shop.catch_up()
+            await engine.model.refresh()
+            chores = (engine.live_shop.catch_up, engine.live_shop.tidy, engine.model.refresh)
+            tasks = [asyncio.create_task(_repeat(chore, options.poll_seconds)) for chore in chores]
+            yield engine
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            await engine.store.close()
+
+    def recommend(self, user_id: str | None, query: Query, *, at_given: bool = False) -> Awaitable[Answer]:
+        """`user_id` is None for an anonymous visitor. Raises NoModelError or InvalidInputError.
+
+        With `at_given`, only baskets strictly before `query.at_us` count. Without it, `query.at_us` is the present,
+        and every basket counts, even one stamped a little ahead.
+        """
+        return self.reader.recommend(user_id, query, at_given)
+
+    def add(self, user_id: str, basket: NewBasket) -> Awaitable[Added]:
+        return self._adds.submit((user_id, basket))
+
+    async def add_many(self, baskets: Sequence[tuple[str, NewBasket]]) -> list[Added]:
+        """Takes (user_id, basket) pairs, and gives a result for each, as if they had come one by one."""
+        return await edits.add(self.writer, baskets)
+
+    async def amend(
+        self, user_id: str, basket_id: str, items: Mapping[str, float], timestamp_us: int | None = None
+    ) -> Amended:
+        """Replaces, creates or restores the basket. Without a time it keeps its own, and a new one takes the present."""
+        return await edits.amend(self.writer, user_id, basket_id, items, timestamp_us)
+
+    async def cancel(self, user_id: str, basket_id: str) -> bool:
+        """Returns whether a basket was removed. The id is marked either way, in case its basket is still under way."""
+        return await edits.cancel(self.writer, user_id, basket_id)
+
+    async def mute(self, user_id: str, item_id: str) -> None:
+        """Never suggests this item to this user. Raises InvalidInputError past `MAX_MUTED_ITEMS`."""
+        await edits.set_muted(self.writer, user_id, item_id, True)
+
+    async def unmute(self, user_id: str, item_id: str) -> None:
+        await edits.set_muted(self.writer, user_id, item_id, False)
+
+    async def forget(self, user_id: str) -> bool:
+        """Removes every trace of the user. Returns whether there was any."""
+        return await edits.forget(self.writer, user_id)
+
+    async def merge(self, guest_id: str, account_id: str) -> int:
+        """Moves all that the guest has to the account, and returns the number of the guest's baskets."""
+        return await merge(self.writer, guest_id, account_id)
+
+    async def history(self, user_id: str, limit: int = 100, cursor: str | None = None) -> HistoryPage:
+        """Empty for an unknown user. Raises InvalidInputError for a cursor that no page gave."""
+        return HistoryPage(*await self.store.users.page(user_id, limit, cursor))
+
+    async def export_user(self, user_id: str) -> UserData:
+        """Its lists are empty for an unknown user."""
+        (record,) = await self.store.users.read_whole([user_id])
+        return UserData(user_id, record.history(), record.cancelled(), list(record.muted))
+
+    async def histories(self) -> AsyncIterator[tuple[str, list[Basket]]]:
+        """Each user who has a basket, once, with their baskets in order. Memory holds a few users at a time."""
+        async for record in self.store.users.records():
+            if baskets := record.history():
+                yield record.user_id, baskets
+
+    async def sample_users(self, count: int = 8) -> list[SampleUser]:
+        """Users with many baskets, most first."""
+        return [SampleUser(*user) for user in await self.store.users.sample(count)]
+
+    async def update_items(self, facts: Sequence[ItemFacts]) -> None:
+        """A field that is None keeps its value."""
+        await self.store.items.update(facts)
+        await self.live_shop.catch_up(shards=())
+
+    def items(self, item_ids: Sequence[str]) -> list[ItemFacts | None]:
+        """What is known of each item, from the shop or from the model's catalogue; None where nothing is."""
+        return [self.live_shop.shop.catalogue.get(item_id) for item_id in item_ids]
+
+    async def warm(self, progress: Callable[[int], object] = lambda users: None) -> int:
+        """Brings every profile up to the active model, and returns how many needed it."""
+        rebuilt = 0
+        async for user_ids in self.store.users.ids():
+            rebuilt += await self.reader.warm(user_ids)
+            progress(len(user_ids))
+        return rebuilt
+
+    async def readiness(self) -> Readiness:
+        """Asks Redis whether it would take a write. Never raises."""
+        store = None
+        try:
+            await self.store.probe()
+            await self.live_shop.see_own_writes()
+        except NextbasketError as error:
+            store = str(error)
+        return Readiness(store, None if self.model.version else str(NoModelError()))
+
+    async def model_info(self) -> ModelInfo:
+        return await asyncio.to_thread(self.model.info)
+
+    async def store_info(self) -> StoreInfo:
+        await self.live_shop.catch_up()
+        market = self.live_shop.shop.market
+        return StoreInfo(market.users, market.baskets)
+
+
+async def _repeat(chore: Callable[[], Awaitable[None]], pause_seconds: float) -> None:
+    """Outlives any failure, and logs each kind once in a row."""
+    failure = None
+    while True:
+        await asyncio.sleep(pause_seconds)
+        try:
+            await chore()
+            failure = None
+        except Exception as error:
+            if failure != str(error):
+                log.warning("%s", error, exc_info=not isinstance(error, NextbasketError))
+            failure = str(error)
