@@ -51,6 +51,9 @@ class Catalogue:
             changed[item.item_id] = self._said[item.item_id] = item.over(self._said.get(item.item_id))
         self._refresh(list(changed))
 
+    def __contains__(self, item_id: str) -> bool:
+        return item_id in self._facts
+
     def get(self, item_id: str) -> ItemFacts | None:
         return self._facts.get(item_id)
 

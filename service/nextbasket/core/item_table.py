@@ -6,6 +6,8 @@ import numpy as np
 
 from nextbasket.core.statistics import Array, item_keys
 
+_TIE = 2.0**-102
+
 
 def grown(array: Array, length: int) -> Array:
     """The array with room for `length` entries, doubled so that growth costs constant time an entry."""
@@ -23,7 +25,7 @@ class ItemTable:
         self.item_ids: list[str] = []
         self.keys: Array = np.zeros(0, np.uint64)
         self.tie_break: Array = np.zeros(0)  # far below one sale, and different for every item
-        self.version = 0  # moves when the order of unsold items may have changed
+        self.version = 0  # moves when the tie-breaks change
         self._rows: dict[str, int] = {}
         # Keys are hashes, so their low bits make a hash table that numpy can probe for a whole batch at once.
         self._slots: Array = np.full(1, -1, np.int32)
@@ -57,8 +59,8 @@ class ItemTable:
     def prefer(self, item_ids: Collection[str]) -> None:
         """Orders items that have sold equally: these first, in this order."""
         rows = self.register(item_ids)
-        self.tie_break = self.keys * 2.0**-110
-        self.tie_break[rows] = np.arange(len(rows), 0, -1) * 2.0**-44 / len(rows) + 2.0**-46
+        self.tie_break = self.keys * _TIE
+        self.tie_break[rows] = (1 + np.arange(len(rows), 0, -1) / len(rows)) * 2.0**64 * _TIE
         self.version += 1
 
     def _add(self, item_ids: list[str]) -> None:
@@ -67,8 +69,7 @@ class ItemTable:
         self.item_ids += item_ids
         self.keys, self.tie_break = grown(self.keys, stop), grown(self.tie_break, stop)
         self.keys[start:stop] = item_keys(item_ids)
-        self.tie_break[start:stop] = self.keys[start:stop] * 2.0**-110
-        self.version += 1
+        self.tie_break[start:stop] = self.keys[start:stop] * _TIE
         if 8 * stop > len(self._slots):
             self._slots, self._collided, start = np.full(16 << stop.bit_length(), -1, np.int32), {}, 0
         rows = np.arange(start, stop)

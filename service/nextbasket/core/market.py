@@ -13,8 +13,9 @@ from nextbasket.core.statistics import Array
 
 TREND_HALF_LIVES_DAYS = np.array([0.7, 4.0, 21.0])
 PRIOR_BASKETS = 30  # recent shares shrink toward the long-run share as if by this many baskets
-LEADERS = 256
+LEADERS = 512
 MONTH_DAYS = 30
+_MONTH_MINUTES = MONTH_DAYS * 24 * 60
 
 # Columns of `Market._sums`. Trend weights are multiples of 2^-20, so their sums are exact in any order.
 _BASKETS, _BUYERS, _RETURNERS, _SPAN_MINUTES, _FIRST_DAYS = range(len(ITEM_TABLES))
@@ -29,9 +30,10 @@ FIGURES = (
     "trend_21",
     "buyers",
     "returners",  # buyers who came back for it
-    "repeats",  # purchases after a buyer's first
-    "span_months",  # from first to last purchase, summed over buyers
-    "buyer_months",  # since the first purchase, summed over buyers
+    "repeats",  # purchases after a buyer's first, and one more for the prior
+    "span_months",  # from first to last purchase, summed over buyers, and the store's mean gap for the prior
+    "buyer_months",  # since the first purchase, summed over buyers, and one more
+    "purchases",
 )
 
 
@@ -45,11 +47,13 @@ class Market:
         self.users = self.baskets = 0
         self._sums = np.zeros((0, _ONE + 1))
         self._totals = np.zeros(_ONE + 1)
+        self._item_totals = dict.fromkeys(ITEM_TABLES, 0)
         self._day_baskets: dict[int, int] = {}
         self._day_sales: dict[int, list[Array]] = {}  # each array is (2, n): item rows over amounts
         self._weights: dict[int, Array] = {}
         self._whole_days = set(recent_days(map(int, snapshot.get(DAYS, ()))))
         self._leaders: Array | None = None
+        self._risen: set[int] = set()
         self._ranked = self.items.version
         self._popularity = np.zeros(_ONE + 1)
         self._apply(snapshot)
@@ -73,10 +77,19 @@ class Market:
         shares: Array = self._table().take(rows, axis=0) @ self._popularity
         return shares / max(float(self._totals @ self._popularity), 1e-9)
 
+    def sold(self, rows: Array) -> Array:
+        sold: Array = self._table()[rows, _BASKETS] > 0
+        return sold
+
     def leaders(self) -> Array:
         """The rows of the most popular items, best first."""
-        if self._leaders is None or self._ranked != self.items.version:
+        few_sold = self._leaders is None or len(self._leaders) < LEADERS or not self.sold(self._leaders[-1])
+        if self._leaders is None or few_sold or self._ranked != self.items.version:
             self._leaders, self._ranked = self.best(np.arange(len(self.items)), LEADERS), self.items.version
+        elif self._risen:
+            # Only these items rose and none fell, so no other can have entered the list.
+            self._leaders = self.best(np.fromiter(self._risen.union(self._leaders.tolist()), np.intp), LEADERS)
+        self._risen.clear()
         return self._leaders
 
     def best(self, rows: Array, count: int) -> Array:
@@ -102,8 +115,9 @@ class Market:
             rows, values = self.items.register(amounts), np.fromiter(amounts.values(), np.int64, len(amounts))
             if table in ITEM_TABLES:
                 self._table()[rows, ITEM_TABLES.index(table)] += values
+                self._item_totals[table] += sum(amounts.values())
             if table == "baskets" or table.startswith(DAY_PREFIX):
-                touched.append(rows)
+                touched += rows.tolist()
                 rose = rose and min(amounts.values()) > 0
             if table.startswith(DAY_PREFIX):
                 self._sell(int(table.removeprefix(DAY_PREFIX)), rows, values, into_trends=not calendar_moved)
@@ -115,10 +129,10 @@ class Market:
             for day, amount in days.items():
                 self._totals[_TRENDS] += self._weights.get(int(day), 0) * amount
         self._totals[_BASKETS] = self.baskets
+        self.latest_day = next(iter(self._weights), 0)
         same_measure = self._derive()
         if self._leaders is not None and rose and same_measure and not calendar_moved:
-            # Only these items rose and none fell, so no other can have entered the list.
-            self._leaders = self.best(np.unique(np.concatenate([self._leaders, *touched])), LEADERS)
+            self._risen.update(touched)
         else:
             self._leaders = None
 
@@ -168,7 +182,10 @@ class Market:
         matrix[[1, 2, 3], [5, 6, 7]] = 1 / (trend_totals + prior)
         matrix[4, _BUYERS] = matrix[5, _RETURNERS] = matrix[6, _BASKETS] = 1
         matrix[6, _BUYERS] = -1
-        matrix[7, _SPAN_MINUTES] = 1 / (MONTH_DAYS * 24 * 60)
+        matrix[6, _ONE] = matrix[8, _ONE] = matrix[9, _BASKETS] = 1
+        matrix[7, _SPAN_MINUTES] = 1 / _MONTH_MINUTES
+        repeats = self._item_totals["baskets"] - self._item_totals["buyers"]
+        matrix[7, _ONE] = (self._item_totals["span_minutes"] / _MONTH_MINUTES + 1) / (max(repeats, 0) + 1)
         matrix[8, _BUYERS], matrix[8, _FIRST_DAYS] = ((previous or latest) + 1) / MONTH_DAYS, -1 / MONTH_DAYS
         self._to_figures = matrix
 

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 import msgspec
 
-Strategy = Literal["learned", "hybrid", "prmnbr", "empg", "mpg", "frequency", "popular"]
+Strategy = Literal["learned", "hybrid", "hybrid_mpg", "prmnbr", "empg", "mpg", "frequency", "popular"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 Mode = Literal["all", "repeat", "new"]
 Reason = Literal["due", "regular", "bought_before", "goes_with_cart", "similar_to_history", "popular"]

@@ -1,0 +1,68 @@
+"""Repurchase rates, after El-Shaer, McKee and Hamdy (2024). Time is in months of 30 days.
+
+Every argument has one entry per user and item bought. `figures` are `Market.figures` of those items.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nextbasket.core.baskets import DAY_SECONDS
+from nextbasket.core.market import FIGURES, MONTH_DAYS
+from nextbasket.core.statistics import Array
+
+MONTH_SECONDS = MONTH_DAYS * DAY_SECONDS
+FLOOR_MONTHS = 0.25
+_SHARE, _REPEATS, _SPAN, _BUYER_MONTHS, _PURCHASES, _RETURNERS = map(
+    FIGURES.index, ("share", "repeats", "span_months", "buyer_months", "purchases", "returners")
+)
+
+
+class Timing(NamedTuple):
+    k: Array  # purchases
+    t_purch: Array  # from the first to the last
+    t_mean: Array  # between two
+    t: Array  # since the last
+
+
+def timing(rows: Array, at_s: Array | float, figures: Array) -> Timing:
+    """One purchase has no gap of its own, and takes that of the item's other buyers, or else the store's."""
+    k = rows["count"].astype(np.float32)
+    t_purch = (rows["last_s"] - rows["first_s"]).astype(np.float32) / MONTH_SECONDS
+    t_mean = np.divide(t_purch, k - 1, out=figures[_SPAN] / figures[_REPEATS], where=k > 1)
+    t = np.maximum((at_s - rows["last_s"]) / MONTH_SECONDS, 0, dtype=np.float32)
+    return Timing(k, t_purch, t_mean, t)
+
+
+def personal_rate(when: Timing) -> Array:
+    """Eq. 7: R = k / (t_purch + 2 |t_mean − t|), which peaks when the item is due."""
+    rate: Array = when.k / np.maximum(when.t_purch + 2 * np.abs(when.t_mean - when.t), FLOOR_MONTHS)
+    return rate
+
+
+def collective_rate(when: Timing, user_baskets: Array | float, figures: Array) -> Array:
+    """Eq. 8: r = PF_all + PA_user + PA_all."""
+    pf_all = figures[_PURCHASES] / np.maximum(figures[_BUYER_MONTHS], 1)
+    rate: Array = pf_all + when.k / user_baskets + figures[_SHARE]
+    return rate
+
+
+def empg_rate(personal: Array, collective: Array, threshold: float) -> Array:
+    """Eq. 9: r counts only where it reaches the threshold."""
+    rate: Array = personal + collective * (collective >= threshold)
+    return rate
+
+
+def mpg_rate(when: Timing, a: Array, beta: Array) -> Array:
+    """Eq. 4, with a Gamma(a, β) prior; plain Poisson-Gamma once the item is a whole gap overdue."""
+    wait = np.where(when.t < 2 * when.t_mean, 2 * np.abs(when.t_mean - when.t), when.t)
+    rate: Array = (when.k + a) / (when.t_purch + wait + beta)
+    return rate
+
+
+def usual_interval_days(when: Timing, figures: Array) -> Array:
+    """The user's mean gap, shrunk toward other buyers'; NaN where nobody has bought the item again."""
+    own_gaps = (when.k - 1) * (when.t_purch > 0)
+    item_gap = figures[_SPAN] / figures[_REPEATS]
+    months = np.exp((own_gaps * np.log(when.t_mean + 1e-6) + 0.5 * np.log(item_gap)) / (own_gaps + 0.5))
+    return np.where((own_gaps > 0) | (figures[_RETURNERS] > 0.5), months * MONTH_DAYS, np.nan)

@@ -1,0 +1,95 @@
+"""A profile as bytes. It is a function of one user's history and one model, and can always be made again.
+
+    head = prefix | habits | the strongest rows | the model's outlook
+    tail = the other rows
+
+The head has a bounded size and is all that a plain read needs.
+"""
+
+import struct
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nextbasket.core.query import Query
+from nextbasket.core.statistics import FADE_RATES, NO_STATISTICS, ROW, Array, Habits, Statistics
+
+PROFILE_FORMAT = 1
+HEAD_ROWS = 128
+
+_PREFIX = struct.Struct("<H8sH")  # format, model tag, rows
+_HABITS = struct.Struct(f"<{len(Habits._fields)}d")
+_ROWS_START = _PREFIX.size + _HABITS.size
+NO_MODEL = bytes(8)
+
+
+class Profile(NamedTuple):
+    head: bytes
+    tail: bytes
+
+
+@dataclass(slots=True)
+class Request:
+    user_id: str | None
+    query: Query
+    head: bytes | None = None  # None: the user has no baskets
+    tail: bytes | None = None  # needed where `needs_tail` says so
+
+
+def needs_tail(query: Query) -> bool:
+    return query.narrow or query.explain or query.strategy not in (None, "learned")
+
+
+def strongest(rows: Array, habits: Habits, count: int) -> Array:
+    """Marks the rows most likely to be bought again, by their two slowest per-basket sums."""
+    chosen = np.full(len(rows), len(rows) <= count)
+    if 0 < count < len(rows):
+        since = np.float32(habits.baskets) - rows["last_basket"].astype(np.float32)
+        strength = sum(rows["sums"][:, n] * np.exp2(FADE_RATES[n, 0] * since) for n in (1, 2))
+        # The row's position settles ties, whichever partition algorithm this processor gets.
+        ranks = np.asarray(strength, np.float32).view(np.int32).astype(np.int64) << 32 | np.arange(len(rows))
+        chosen = ranks >= np.partition(ranks, -count)[-count]
+    return chosen
+
+
+def divide(statistics: Statistics) -> tuple[Array, Array]:
+    """The rows of the head and of the tail."""
+    in_head = strongest(statistics.rows, statistics.habits, HEAD_ROWS)
+    return statistics.rows.compress(in_head), statistics.rows.compress(~in_head)
+
+
+def assemble(habits: Habits, head_rows: Array, tail_rows: Array, model_tag: bytes, outlook: bytes) -> Profile:
+    prefix = _PREFIX.pack(PROFILE_FORMAT, model_tag, len(head_rows))
+    return Profile(b"".join((prefix, _HABITS.pack(*habits), head_rows.tobytes(), outlook)), tail_rows.tobytes())
+
+
+def pack(statistics: Statistics) -> Profile:
+    """A profile that no model has seen yet."""
+    return assemble(statistics.habits, *divide(statistics), NO_MODEL, b"")
+
+
+def unpack(head: bytes, tail: bytes | None) -> Statistics | None:
+    """None for a profile of another format, which must be folded again from the history."""
+    if not head.startswith(PROFILE_FORMAT.to_bytes(2, "little")):
+        return None
+    habits, head_rows, _ = head_parts(head)
+    rows = np.frombuffer(head_rows + (tail or b""), ROW)
+    if tail:
+        rows = rows.take(rows["key"].argsort(kind="stable"))  # merges two sorted runs
+    return Statistics(Habits(*_HABITS.unpack(habits)), rows)
+
+
+def statistics_of(request: Request) -> Statistics:
+    return (request.head and unpack(request.head, request.tail)) or NO_STATISTICS
+
+
+def head_parts(head: bytes) -> tuple[bytes, bytes, bytes]:
+    """Habits, rows and outlook, still packed, so that a batch can join them before it makes arrays."""
+    rows_end = _ROWS_START + _PREFIX.unpack_from(head)[2] * ROW.itemsize
+    return head[_PREFIX.size : _ROWS_START], head[_ROWS_START:rows_end], head[rows_end:]
+
+
+def head_start(model_tag: bytes) -> bytes:
+    """What every head of this format and model begins with."""
+    return _PREFIX.pack(PROFILE_FORMAT, model_tag, 0)[:-2]

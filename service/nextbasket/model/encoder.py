@@ -1,0 +1,108 @@
+"""The write side of a model: runs the network over a user's last baskets, and packs its outlook into their profile.
+
+outlook = state | a SUGGESTION per item suggested | the terms of each head row
+"""
+
+import numpy as np
+
+from nextbasket.core.correlation import Neighbours, basket_entries
+from nextbasket.core.item_table import ItemTable
+from nextbasket.core.profile import Profile, assemble, divide
+from nextbasket.core.statistics import FADE_RATES, FIXED_POINT, Array, Statistics, item_keys
+from nextbasket.model.bundle import Network
+
+SUGGESTED_BY_NETWORK = 12
+SUGGESTED_BY_NEIGHBOURS = 20
+TERMS = np.dtype(("<f2", (2,)))  # logs of the α-weighted correlation term and of the neighbours' vote
+SUGGESTION = np.dtype([("item_index", "<u4"), ("terms", TERMS)])
+TERM_FLOOR = 1e-5
+
+
+class Encoder:
+    """Uses nothing of the live shop, so a profile depends on the history and the model alone."""
+
+    def __init__(self, network: Network, tag: bytes) -> None:
+        self.network, self._tag = network, tag
+        tables = network.tables
+        self.unknown = len(tables.output) - 1
+        self.correlation = Neighbours(tables.correlation_index, tables.correlation_weight)
+        self.companions = Neighbours(tables.companion_index, tables.companion_weight)
+        keys = item_keys(item.item_id for item in network.items[: self.unknown])
+        self._by_key = keys.argsort()
+        self._keys = keys[self._by_key]
+        self._steps = np.arange(network.window, dtype=np.uint32)
+
+    def profile(self, statistics: Statistics) -> Profile:
+        head, tail = divide(statistics)
+        bought = self.item_index(statistics.rows["key"])
+        in_head = self.item_index(head["key"]) if len(tail) else bought
+        state = self.state(statistics, bought)
+
+        since = statistics.habits.baskets - head["last_basket"]
+        interest = np.sqrt(head["sums"][:, 1] * np.exp2(FADE_RATES[1, 0] * since) / FIXED_POINT)
+        votes = self.companions.spread(in_head, interest)
+        logits, unbought_votes = self.logits(state), votes.astype(np.float32)
+        logits[bought] = unbought_votes[bought] = -np.inf
+        by_network = top(logits[:-1], SUGGESTED_BY_NETWORK, above=-np.inf)
+        unbought_votes[by_network] = 0
+        suggested = np.concatenate([by_network, top(unbought_votes[:-1], SUGGESTED_BY_NEIGHBOURS, above=0)])
+
+        item_index = np.concatenate([suggested, in_head])
+        _, correlation = self.network.terms(state, item_index)
+        terms = np.log1p(np.array([correlation, votes[item_index]]).T / TERM_FLOOR).astype(TERMS.base)
+        suggestions = np.empty(len(suggested), SUGGESTION)
+        suggestions["item_index"], suggestions["terms"] = suggested, terms[: len(suggested)]
+        outlook = state.astype("<f2").tobytes() + suggestions.tobytes() + terms[len(suggested) :].tobytes()
+        return assemble(statistics.habits, head, tail, self._tag, outlook)
+
+    def item_index(self, keys: Array) -> Array:
+        nearest = self._keys.searchsorted(keys)
+        found = self._keys.take(nearest, mode="clip") == keys
+        return np.where(found, self._by_key.take(nearest, mode="clip"), self.unknown)
+
+    def state(self, statistics: Statistics, item_index: Array) -> Array:
+        """The network's output after the last `window` baskets, which the rows' bit patterns hold."""
+        baskets, rows = int(statistics.habits.baskets), statistics.rows
+        length = min(baskets, self.network.window)
+        recent = ((rows["last_basket"] > baskets - length) & (item_index < self.unknown)).nonzero()[0]
+        patterns = rows["pattern"][recent] << (baskets - rows["last_basket"][recent])
+        step, line = (patterns >> self._steps[:length][::-1, None] & 1).nonzero()
+        # One line of the unknown item, whose weights are zero, keeps the arrays from being empty.
+        lines = np.append(step, 0), np.append(item_index[recent[line]], self.unknown)
+        (states,) = self.network.encode(*basket_entries(*lines, self.correlation))
+        state: Array = states[length - 1]
+        return state
+
+    def logits(self, state: Array) -> Array:
+        logits: Array = self.network.tables.output @ state
+        return logits
+
+
+class Vocabulary:
+    """Translates between a worker's item rows and a model's indices."""
+
+    def __init__(self, network: Network, items: ItemTable) -> None:
+        item_ids = [item.item_id for item in network.items]
+        rows, known = items.register(item_ids), len(network.tables.output) - 1
+        items.prefer(item_ids)
+        self.rows = rows[:known]
+        # The last entry serves the rows of items that appear later.
+        self._item_index = np.full(len(items) + 1, known)
+        self._item_index[self.rows] = np.arange(known)
+        codes: dict[str | None, int] = {None: 0}
+        self._category = np.zeros(len(items) + 1, np.intp)
+        self._category[rows] = [codes.setdefault(item.category, len(codes)) for item in network.items]
+        self.categories = len(codes)
+
+    def item_index(self, rows: Array) -> Array:
+        return self._item_index.take(rows, mode="clip")
+
+    def category(self, rows: Array) -> Array:
+        """0 where the model was told none."""
+        return self._category.take(rows, mode="clip")
+
+
+def top(values: Array, count: int, above: float) -> Array:
+    """The positions of at most `count` greatest values, in order of position."""
+    floor = max(np.partition(values, -count - 1)[-count - 1], above) if count < len(values) else above
+    return (values > floor).nonzero()[0]

@@ -1,0 +1,58 @@
+"""What a bundle says about itself."""
+
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+from nextbasket.core.query import Strategy
+
+BUNDLE_FORMAT = 1
+NetworkName = Literal["prmnbr", "dream"]
+
+
+class DataSummary(msgspec.Struct, frozen=True):
+    users: int
+    baskets: int
+    lines: int
+    items: int
+    first: datetime
+    last: datetime
+
+
+class Settings(msgspec.Struct, frozen=True):
+    network: NetworkName
+    loss: str
+    seed: int
+    window: int  # baskets that the network reads
+    gamma: float | None  # None for DREAM, as is alpha
+    alpha: float | None
+    empg_threshold: float
+    empg_weight: float
+    mpg_weight: float
+
+
+class Scores(msgspec.Struct, frozen=True):
+    """Means over baskets, at K = 10."""
+
+    ndcg: float
+    recall: float
+    precision: float
+
+
+class Validation(msgspec.Struct, frozen=True):
+    start: datetime
+    baskets: int
+    scores: dict[Strategy, Scores]
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    format: int
+    version: str
+    created: datetime
+    default_strategy: Strategy
+    data: DataSummary
+    settings: Settings
+    validation: Validation
+    signals: tuple[str, ...]
+    checksums: dict[str, str]  # file name: SHA-256

@@ -1,0 +1,117 @@
+"""One model serving one shop: profiles on a write, ranked answers on a read."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nextbasket.core.candidates import Candidates
+from nextbasket.core.errors import InvalidInputError, ShopBehindError
+from nextbasket.core.limits import MAX_K
+from nextbasket.core.profile import Profile, Request, head_start, needs_tail, statistics_of
+from nextbasket.core.query import Answer, Query, Recommendation, Strategy
+from nextbasket.core.ranking import MAX_BATCH, ranked, size_by_f1
+from nextbasket.core.shop import Shop
+from nextbasket.core.signals import signals, visit_signals
+from nextbasket.core.statistics import Array, Statistics
+from nextbasket.model.bundle import Bundle
+from nextbasket.model.encoder import Encoder
+from nextbasket.model.explanations import explanations
+from nextbasket.model.gatherer import Gatherer
+from nextbasket.model.strategies import BOUGHT_ITEMS_ONLY, formula_scores, parts_of
+
+
+class Recommender:
+    def __init__(self, bundle: Bundle, shop: Shop) -> None:
+        self.bundle, self.version, self._shop = bundle, bundle.version, shop
+        self._encoder = Encoder(bundle.network, bundle.tag)
+        self._gatherer = Gatherer(self._encoder, shop)
+        self._head_start = head_start(bundle.tag)
+        self._default = bundle.manifest.default_strategy
+        shop.catalogue.set_defaults(bundle.network.items)
+
+    def profile(self, statistics: Statistics) -> Profile:
+        return self._encoder.profile(statistics)
+
+    def is_current(self, head: bytes) -> bool:
+        return head.startswith(self._head_start)
+
+    def needs_tail(self, query: Query) -> bool:
+        return needs_tail(query) or self._strategy(query) != "learned"
+
+    def recommend(self, requests: Sequence[Request]) -> list[Answer]:
+        """Heads must be current. A batch costs far less than its requests one by one."""
+        strategies = [self._strategy(request.query) for request in requests]
+        learned = [request for request, strategy in zip(requests, strategies, strict=True) if strategy == "learned"]
+        try:
+            blended = iter(
+                [
+                    answer
+                    for start in range(0, len(learned), MAX_BATCH)
+                    for answer in self._by_blend(learned[start : start + MAX_BATCH])
+                ]
+            )
+            return [
+                next(blended) if strategy == "learned" else self._by_formula(request, strategy)
+                for request, strategy in zip(requests, strategies, strict=True)
+            ]
+        except KeyError as error:
+            raise ShopBehindError from error
+
+    def _strategy(self, query: Query) -> Strategy:
+        if query.k is not None:
+            return query.strategy or self._default
+        if query.strategy not in (None, "learned"):
+            raise InvalidInputError("k", "`auto` needs the probabilities of the strategy `learned`; give a number")
+        return "learned"
+
+    def _by_blend(self, requests: Sequence[Request]) -> list[Answer]:
+        candidates = self._gatherer.gather(requests)
+        if not len(candidates.rows):
+            return self._answers(requests, "learned", candidates, np.zeros(0), np.zeros(len(requests)))
+        probabilities, basket_sizes = self.bundle.blend(
+            signals(candidates, self._gatherer.vocabulary.categories, self.bundle.manifest.settings.empg_threshold),
+            visit_signals(candidates),
+            candidates.state,
+            candidates.owner,
+            candidates.item_index,
+        )
+        return self._answers(requests, "learned", candidates, probabilities, basket_sizes)
+
+    def _by_formula(self, request: Request, strategy: Strategy) -> Answer:
+        candidates = self._gatherer.gather([request], exhaustive=True)
+        parts = parts_of(candidates, self.bundle.network, self._shop)
+        scores = formula_scores(strategy if request.head else "popular", parts, self.bundle.manifest.settings)
+        if strategy != "popular" and request.query.cart:
+            # A sure companion of the cart draws level with the best item.
+            scores = scores + np.minimum(candidates.cart[0], 1) * scores.max(initial=0)
+        if not request.query.fallback and strategy in BOUGHT_ITEMS_ONLY:
+            candidates.eligible[len(candidates.bought) :] &= candidates.cart[0, len(candidates.bought) :] > 0
+        return self._answers([request], strategy, candidates, scores, np.zeros(1))[0]
+
+    def _answers(
+        self, requests: Sequence[Request], strategy: Strategy, candidates: Candidates, scores: Array, sizes: Array
+    ) -> list[Answer]:
+        item_ids, facts_of, answers = self._shop.items.item_ids, self._shop.catalogue.get, []
+        orders = ranked(scores, candidates.owner, candidates.eligible, len(requests))
+        for number, (request, order) in enumerate(zip(requests, orders, strict=True)):
+            query = request.query
+            personal = strategy != "popular" and bool(request.head or candidates.cart_size[number])
+            k = size_by_f1(scores[order[:MAX_K]], sizes[number]) if query.k is None else query.k
+            chosen = order[: k if personal or query.fallback or strategy == "popular" else 0]
+            rows, items = candidates.rows[chosen], []
+            for row, score in zip(rows.tolist(), scores[chosen].tolist(), strict=True):
+                item_id = item_ids[row]
+                facts = facts_of(item_id)
+                items.append(
+                    Recommendation(item_id, score, facts.name, facts.category)
+                    if facts
+                    else Recommendation(item_id, score)
+                )
+            if query.explain:
+                bought = statistics_of(request).rows_of(self._shop.items.keys[rows])
+                for item, why in zip(items, explanations(self.bundle, candidates, chosen, bought), strict=True):
+                    item.explanation = why
+            answers.append(
+                Answer(request.user_id, self.version, strategy, "personal" if personal else "popular", items)
+            )
+        return answers

@@ -1,0 +1,67 @@
+"""A folder of bundles, and which of them serves."""
+
+from pathlib import Path
+
+from filelock import FileLock
+
+from nextbasket.core.errors import BundleError
+from nextbasket.model.bundle import MANIFEST, Bundle, read_manifest, write_durably
+from nextbasket.model.manifest import Manifest
+
+# One version a line, in the order of activation. The last one serves.
+_ACTIVE = "ACTIVE"
+
+
+class Registry:
+    def __init__(self, models_dir: Path) -> None:
+        self.models_dir = models_dir
+
+    def versions(self) -> list[str]:
+        """Oldest first, since a version's name begins with its time."""
+        return sorted(path.parent.name for path in self.models_dir.glob(f"[!.]*/{MANIFEST}"))
+
+    def active(self) -> str | None:
+        activated = self._activated()
+        return activated[-1] if activated else None
+
+    def load(self, version: str) -> Bundle:
+        return Bundle.load(self._folder(version))
+
+    def manifest(self, version: str) -> Manifest:
+        return read_manifest(self._folder(version))
+
+    def activate(self, version: str) -> None:
+        """Only a bundle that loads can become active."""
+        self.load(version)
+        with self._lock():
+            self._write([*(other for other in self._activated() if other != version), version])
+
+    def rollback(self) -> str:
+        """Activates the version that served before this one, and returns it."""
+        if len(self._activated()) > 1:
+            with self._lock():
+                versions = self.versions()
+                if earlier := [version for version in self._activated()[:-1] if version in versions]:
+                    self.load(earlier[-1])
+                    self._write(earlier)
+                    return earlier[-1]
+        raise BundleError(f"No earlier model in {self.models_dir} has been active, so there is none to go back to.")
+
+    def _folder(self, version: str) -> Path:
+        if version not in self.versions():
+            raise BundleError(f"{self.models_dir} holds no model {version!r}; see `nextbasket models list`.")
+        return self.models_dir / version
+
+    def _activated(self) -> list[str]:
+        try:
+            return (self.models_dir / _ACTIVE).read_text(encoding="utf-8").splitlines()
+        except FileNotFoundError:
+            return []
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.models_dir / f".{_ACTIVE}.lock")
+
+    def _write(self, versions: list[str]) -> None:
+        draft = self.models_dir / f".{_ACTIVE}.new"
+        write_durably(draft, "".join(f"{version}\n" for version in versions).encode())
+        draft.replace(self.models_dir / _ACTIVE)
