@@ -119,7 +119,7 @@ def _apply_layouts(columns: Columns, free: dict[str, str]) -> None:
             columns["basket"] = free["name"]
         elif follows_item or is_woocommerce(list(free)):  # elsewhere it may be the customer's name
             columns.setdefault("name", free["name"])
-    if "amount" in free and "salesprice" in free:  # Ta-Feng; elsewhere an amount is money
+    if "amount" in free and free.keys() & {"salesprice", "productsubclass"}:  # Ta-Feng; elsewhere an amount is money
         columns.setdefault("quantity", free["amount"])
 
 

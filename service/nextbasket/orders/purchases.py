@@ -68,14 +68,17 @@ def _rules() -> dict[str, pl.Expr]:
 
 def _match_across_files(rows: pl.DataFrame) -> pl.DataFrame:
     """Like rows of one file are separate purchases. The nth of them is the nth in any other file."""
-    line = [*BASKET, "item_id", "timestamp", "quantity", "returned"]
-    rows = rows.with_columns(pl.col("returned").fill_null(False)).sort(
-        ~pl.col("line_cancelled"), "unpaid", "table", "row"
+    line = [*BASKET, "item_id", "timestamp", "quantity", pl.col("returned").fill_null(False)]
+    # Each kind of row gets a number, so that the rest works on integers.
+    kinds = rows.select(line).with_row_index("position").group_by(pl.exclude("position")).agg("position")
+    kind = kinds.select("position").with_row_index("kind").explode("position").sort("position")["kind"]
+    marks = rows.select("table", "line_cancelled", "unpaid", kind=kind).with_row_index("position")
+    marks = marks.sort(~pl.col("line_cancelled"), "unpaid", "position")
+    marks = marks.with_columns(nth=pl.col("position").cum_count().over("table", "kind"))
+    marks = marks.with_columns(
+        pl.col("line_cancelled").any().over("kind", "nth"), repeated=~pl.struct("kind", "nth").is_first_distinct()
     )
-    rows = rows.with_columns(nth=pl.col("row").cum_count().over("table", *line))
-    return rows.with_columns(
-        pl.col("line_cancelled").any().over("nth", *line), repeated=~pl.struct("nth", *line).is_first_distinct()
-    )
+    return rows.with_columns(marks.sort("position").select("line_cancelled", "repeated"))
 
 
 def _refuse_oversized(rows: pl.DataFrame) -> pl.DataFrame:
@@ -93,19 +96,26 @@ def _refuse_oversized(rows: pl.DataFrame) -> pl.DataFrame:
 
 def basket_lines(purchases: pl.DataFrame) -> pl.DataFrame:
     """A row for each distinct item of a basket, dated by the basket's earliest line, in the order of histories."""
-    quantity = pl.col("quantity")
-    return (
-        purchases.group_by(*BASKET, "item_id")
-        .agg(pl.col("timestamp").min(), quantity.sum(), pl.len())
-        .select(
-            *BASKET,
-            pl.col("timestamp").min().over(BASKET),
-            "item_id",
-            # The last digits of a sum depend on the order of its terms.
-            pl.when(pl.col("len") > 1).then(quantity.round_sig_figs(12).fill_nan(quantity)).otherwise(quantity),
+    baskets = purchases.group_by(BASKET).agg(pl.col("timestamp").min()).sort("user_id", "timestamp", "basket_id")
+    items = purchases.select(pl.col("item_id").unique().sort())
+    # One integer a line, its basket's place and then its item's, sorts several times faster than the ids do.
+    place, quantity = pl.col("basket").cast(pl.Int64) * items.height + pl.col("item"), pl.col("quantity")
+    lines = (
+        purchases.lazy()
+        .join(baskets.lazy().with_row_index("basket"), on=BASKET)
+        .join(items.lazy().with_row_index("item"), on="item_id")
+        .select(quantity, place=place)
+        .sort("place")
+        .group_by("place", maintain_order=True)
+        .agg(quantity.sum(), pl.len())
+        # The last digits of a sum depend on the order of its terms.
+        .with_columns(
+            pl.when(pl.col("len") > 1).then(quantity.round_sig_figs(12).fill_nan(quantity)).otherwise(quantity)
         )
-        .sort("user_id", "timestamp", "basket_id", "item_id")
+        .collect()
     )
+    item_ids = items["item_id"].gather(lines["place"] % items.height)
+    return baskets[lines["place"] // items.height].with_columns(item_ids, lines["quantity"])
 
 
 def latest_facts(purchases: pl.DataFrame) -> list[ItemFacts]:

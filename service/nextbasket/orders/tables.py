@@ -21,6 +21,7 @@ from nextbasket.orders.writer import is_export
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SPREADSHEET_DIGITS = 15
+_NOT_TEXT = pl.selectors.nested() | pl.selectors.binary() | pl.selectors.duration()
 _DAMAGE = (
     OSError,
     EOFError,
@@ -69,7 +70,7 @@ def read_tables(path: Path, options: ReadOptions) -> list[Table]:
             data = gzip.decompress(data)
         if data.startswith(b"PAR1"):
             cells = pl.read_parquet(io.BytesIO(data))
-            return [Table(str(path), cells.drop(pl.selectors.nested(), pl.selectors.binary()), exact=is_export(cells))]
+            return [Table(str(path), cells.drop(_NOT_TEXT), exact=is_export(cells))]
         if data.startswith(_WORKBOOK_MARKS):
             tables = list(_sheets(path, data, options))
         else:
