@@ -32,6 +32,7 @@ from nextbasket.engine.results import (
     StoreInfo,
     UserData,
 )
+from nextbasket.engine.search import search_items
 from nextbasket.engine.writer import Writer
 from nextbasket.store.errors import StoreUnavailableError
 from nextbasket.store.store import Store
@@ -157,6 +158,9 @@ class Engine:
     def items(self, item_ids: Sequence[str]) -> list[ItemFacts | None]:
         """What is known of each item, from the shop or from the model's catalogue; None where nothing is."""
         return [self.live_shop.shop.catalogue.get(item_id) for item_id in item_ids]
+
+    async def search_items(self, text: str, limit: int) -> list[ItemFacts]:
+        return await search_items(self.live_shop.shop, text, limit)
 
     async def warm(self, progress: Callable[[int], object] = lambda users: None) -> int:
         """Brings every profile up to the active model, and returns how many needed it."""
