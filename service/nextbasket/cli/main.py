@@ -5,10 +5,13 @@ from typing import Annotated
 
 import typer
 
+from nextbasket.cli import serve
 from nextbasket.core.errors import NextbasketError
 
 # A traceback's local variables would show keys and passwords.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(serve.serve)
+app.command()(serve.key)
 
 
 def _print_version(wanted: bool) -> None:

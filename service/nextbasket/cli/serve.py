@@ -1,0 +1,96 @@
+"""`nextbasket serve` and `nextbasket key`."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from nextbasket.cli.store_options import DEFAULT_MODELS_DIR, DataDir, ModelsDir, RedisUrl, TrustDurability, redis_at
+
+Port = Annotated[int, typer.Option(envvar="NEXTBASKET_PORT", min=0, max=65_535, help="0 takes any free port.")]
+
+
+def _keys(name: str, kind: str) -> Any:
+    variable = f"NEXTBASKET_{name.upper()}_KEY"
+    text = f"{kind} For several, repeat the option, or put spaces between them in the variable."
+    return typer.Option(f"--{name}-key", envvar=variable, metavar="KEY", help=text)
+
+
+def serve(
+    models: ModelsDir = DEFAULT_MODELS_DIR,
+    redis_url: RedisUrl = None,
+    data_dir: DataDir = None,
+    host: Annotated[
+        str, typer.Option(envvar="NEXTBASKET_HOST", help="Any address but loopback needs a key.")
+    ] = "127.0.0.1",
+    port: Port = 8000,
+    workers: Annotated[int, typer.Option(envvar="NEXTBASKET_WORKERS", min=1, help="Processes; one for each core.")] = 1,
+    api_keys: Annotated[list[str] | None, _keys("api", "A key for every call.")] = None,
+    read_keys: Annotated[list[str] | None, _keys("read", "A key that reads recommendations, but no history.")] = None,
+    trust_durability: TrustDurability = False,
+    log_reads: Annotated[
+        bool, typer.Option("--log-reads", envvar="NEXTBASKET_LOG_READS", help="Log successful reads too.")
+    ] = False,
+) -> None:
+    """Serve recommendations over HTTP."""
+    run_service(
+        models,
+        redis_url=redis_url,
+        data_dir=data_dir,
+        host=host,
+        port=port,
+        workers=workers,
+        api_keys=api_keys or (),
+        read_keys=read_keys or (),
+        trust_durability=trust_durability,
+        log_reads=log_reads,
+    )
+
+
+def run_service(
+    models: Path,
+    *,
+    redis_url: str | None = None,
+    data_dir: Path | None = None,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    workers: int = 1,
+    api_keys: Sequence[str] = (),
+    read_keys: Sequence[str] = (),
+    trust_durability: bool = False,
+    log_reads: bool = False,
+    on_ready: Callable[[str], None] = lambda url: typer.echo(f"Serving on {url}"),
+) -> None:
+    """Serves until SIGTERM or SIGINT. `on_ready` gets the service's URL once every worker answers."""
+    # Read when numpy loads. A worker has one core, and idle BLAS threads would spin on the others.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    import asyncio
+    import logging.config
+    from tempfile import TemporaryDirectory
+
+    from nextbasket.api import server
+    from nextbasket.api.access import Access
+    from nextbasket.api.app import Settings, check_start, create_app
+    from nextbasket.api.logs import LOG_CONFIG
+    from nextbasket.engine import EngineOptions
+
+    logging.config.dictConfig(LOG_CONFIG)
+    access = Access(api_keys, read_keys)
+    with (
+        server.bind(host, port, access) as listener,
+        redis_at(redis_url, data_dir) as url,
+        TemporaryDirectory(prefix="nextbasket-metrics-") as tallies,
+    ):
+        settings = Settings(url, models, Path(tallies), access, EngineOptions(trust_durability), log_reads)
+        asyncio.run(check_start(settings))
+        server.run(partial(create_app, settings), listener, workers, partial(on_ready, server.url_of(listener)))
+
+
+def key() -> None:
+    """Print a new random key, for --api-key or --read-key."""
+    import secrets
+
+    typer.echo(f"nb_{secrets.token_urlsafe(32)}")
