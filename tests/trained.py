@@ -1,0 +1,39 @@
+"""Real, tiny, exported models."""
+
+import msgspec
+import pytest
+
+from nextbasket.model.bundle import Bundle
+from nextbasket.model.registry import Registry
+from tests.planted import CATALOGUE, planted_histories
+
+
+@pytest.fixture(scope="session")
+def trained():
+    from nextbasket_training.options import TrainOptions
+    from nextbasket_training.pipeline import train
+    from nextbasket_training.timeline import timeline
+
+    return train(timeline(planted_histories()), CATALOGUE, TrainOptions(gamma=0.5, epochs=6))
+
+
+@pytest.fixture(scope="session")
+def models_dir(trained, tmp_path_factory):
+    """Holds one active bundle. Copy the folder before changing it."""
+    folder = tmp_path_factory.mktemp("models")
+    Registry(folder).activate(trained.bundle.save(folder).name)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def bundle(models_dir):
+    registry = Registry(models_dir)
+    return registry.load(registry.active())
+
+
+@pytest.fixture(scope="session")
+def second_bundle(trained, tmp_path_factory):
+    """The folder of a later version, with other weights."""
+    other = trained.unrefreshed()
+    manifest = msgspec.structs.replace(other.manifest, version=f"{other.version}-second")
+    return Bundle(manifest, other.network, other.blend).save(tmp_path_factory.mktemp("second"))

@@ -1,0 +1,1 @@
+"""Scores models on baskets that they have not seen, through the code that serves."""

@@ -1,0 +1,1 @@
+"""The `learned` strategy: a small perceptron over every signal."""

@@ -1,0 +1,105 @@
+"""Replays a timeline to collect what tuning, the blend and validation work on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextbasket.core.baskets import DAY_US
+from nextbasket.core.candidates import Candidates
+from nextbasket.core.profile import NO_MODEL, Request, pack
+from nextbasket.core.query import Query
+from nextbasket.core.shop import Shop
+from nextbasket.core.statistics import Array
+from nextbasket.model.bundle import Network
+from nextbasket.model.encoder import Encoder
+from nextbasket.model.gatherer import Gatherer
+from nextbasket.model.strategies import parts_of
+from nextbasket_training.blend.examples import Example, ExampleMaker
+from nextbasket_training.progress import Progress
+from nextbasket_training.replay import Question, Replay
+from nextbasket_training.timeline import MAX_VALIDATION_BASKETS, Event, Periods
+from nextbasket_training.tuning import FormulaTable, formula_table
+
+CART_SHARE = 0.15  # of examples are learned again with a part of the basket as the cart
+WARM_UP_SHARE = 0.1  # of the timeline is too early for the store-wide figures to mean much
+MAX_LAG = 32
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The validation baskets of returning users."""
+
+    formulas: FormulaTable
+    _batches: list[tuple[Candidates, list[list[str]]]]
+    _shop: Shop
+    _categories: int
+
+    def examples(self, empg_threshold: float) -> list[Example]:
+        maker = ExampleMaker(self._shop, self._categories, empg_threshold)
+        return [example for candidates, truths in self._batches for example in maker.examples(candidates, truths)]
+
+
+class Collector:
+    def __init__(self, events: Sequence[Event], periods: Periods, network: Network, progress: Progress) -> None:
+        self._events, self._periods, self._network, self._progress = events, periods, network, progress
+        self._encoder = Encoder(network, NO_MODEL)
+        days = len({event.basket.timestamp_us // DAY_US for event in events})
+        self._lag = min(MAX_LAG, len(events) // days // 4)
+
+    def held_out(self) -> HeldOut:
+        events = self._events
+        asked = [n for n in range(self._periods.validation, len(events)) if events[n].earlier]
+        shop, gatherer, questions = self._replay(asked[:: -(-len(asked) // (2 * MAX_VALIDATION_BASKETS))], "Validating")
+        rows, batches = [], []
+        for batch in questions:
+            requests, truths = [self._request(question) for question in batch], [[*e.basket.items] for e, _ in batch]
+            batches.append((gatherer.gather(requests), truths))
+            for request, truth in zip(requests, truths, strict=True):
+                candidates = gatherer.gather([request], exhaustive=True)
+                bought = np.isin(candidates.rows, shop.items.known(truth))
+                rows.append((parts_of(candidates, self._network, shop), bought, len(truth)))
+        return HeldOut(formula_table(rows), batches, shop, gatherer.vocabulary.categories)
+
+    def examples(self, empg_threshold: float, most: int, seed: int) -> list[Example]:
+        """Baskets that the network has seen fill up what the later ones leave, without the network's signals."""
+        rng, (blend, validation) = np.random.default_rng(seed), self._periods
+        later = _latest_mostly(np.arange(blend, validation), most, rng)
+        seen = _latest_mostly(np.arange(int(WARM_UP_SHARE * blend), blend), most - len(later), rng)
+        shop, gatherer, questions = self._replay([*seen.tolist(), *later.tolist()], "Computing signals")
+        maker, examples = ExampleMaker(shop, gatherer.vocabulary.categories, empg_threshold), []
+        for batch in questions:
+            requests, truths = [self._request(question) for question in batch], [[*e.basket.items] for e, _ in batch]
+            examples += maker.examples(gatherer.gather(requests), truths, thin=rng)
+            carts = [
+                (request, rng.permutation(len(truth)), sorted(truth))
+                for request, truth in zip(requests, truths, strict=True)
+                if len(truth) > 1 and rng.random() < CART_SHARE
+            ]
+            truths = []
+            for request, order, items in carts:
+                size = rng.integers(1, len(items))
+                request.query.cart = tuple(items[n] for n in order[:size])
+                truths.append([items[n] for n in order[size:]])
+            if carts:
+                examples += maker.examples(gatherer.gather([request for request, _, _ in carts]), truths, thin=rng)
+        return [example for example in examples if len(example.bought)]
+
+    def _request(self, question: Question) -> Request:
+        event, statistics = question
+        query = Query(event.basket.timestamp_us)
+        if not statistics.habits.baskets:
+            return Request(event.user_id, query)
+        unseen = event.basket.timestamp_us >= self._events[self._periods.blend].basket.timestamp_us
+        return Request(event.user_id, query, *(self._encoder.profile(statistics) if unseen else pack(statistics)))
+
+    def _replay(self, asked: list[int], text: str) -> tuple[Shop, Gatherer, Iterator[list[Question]]]:
+        replay = Replay()
+        gatherer = Gatherer(self._encoder, replay.shop)
+        return replay.shop, gatherer, replay.questions(self._events, self._progress.over(asked, text), self._lag)
+
+
+def _latest_mostly(positions: Array, count: int, rng: np.random.Generator) -> Array:
+    """Drawn from the last three times as many, so that a large shop's replay stays short and its examples recent."""
+    pool = positions[len(positions) - min(3 * count, len(positions)) :]
+    return np.sort(rng.permutation(pool)[:count])

@@ -1,0 +1,77 @@
+"""torch to ONNX. The exporter can freeze a length silently, so every graph is compared with torch at other shapes."""
+
+import logging
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from nextbasket.core.catalogue import ItemFacts
+from nextbasket.core.correlation import basket_entries
+from nextbasket.core.statistics import Array
+from nextbasket.model.bundle import Graph, Network, Tables
+from nextbasket_training.networks.fitting import FittedNetwork, Module
+from nextbasket_training.networks.windows import WINDOW
+from nextbasket_training.timeline import TrainingError
+
+
+class _Terms(nn.Module):
+    def __init__(self, network: Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, state: Tensor, item_index: Tensor) -> tuple[Tensor, Tensor]:
+        return self.network.terms(state, item_index)
+
+
+def to_onnx(
+    module: nn.Module, example: Callable[[int], Sequence[Array]], axes: Mapping[str, Mapping[int, str]]
+) -> Graph:
+    """`example(n)` gives inputs whose varying lengths grow with n; `axes` names those lengths, input by input."""
+    dimensions = {name: torch.export.Dim(name) for varying in axes.values() for name in varying.values()}
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(), torch.no_grad():
+        warnings.simplefilter("ignore")  # about torch's own internals
+        program = torch.onnx.export(
+            module.eval(),
+            tuple(map(torch.from_numpy, example(7))),
+            input_names=list(axes),
+            dynamic_shapes=[{axis: dimensions[name] for axis, name in varying.items()} for varying in axes.values()],
+            verbose=False,
+        )
+        assert program is not None
+        proto = program.model_proto
+        for node in proto.graph.node:
+            del node.metadata_props[:]  # stack traces, with this machine's paths
+        graph = Graph(proto.SerializeToString())
+        for size in range(1, WINDOW + 1):
+            inputs = example(size)
+            expected = module(*map(torch.from_numpy, inputs))
+            for ours, theirs in zip(
+                graph(*inputs), expected if isinstance(expected, tuple) else [expected], strict=True
+            ):
+                if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=1e-3, atol=1e-4):
+                    raise TrainingError("The ONNX export disagrees with torch, and no model was written.")
+    return graph
+
+
+def export_network(fitted: FittedNetwork, sold: Sequence[str], catalogue: Sequence[ItemFacts]) -> Network:
+    """`sold` is every item sold, best sellers first."""
+    module, rng, rows = fitted.module, np.random.default_rng(0), len(fitted.item_ids) + 1
+    output = module.output_table().detach().numpy()
+
+    def baskets(length: int) -> Sequence[Array]:
+        lines = np.argwhere(rng.random((length, min(rows, 8))) < np.r_[1, [0.5] * 7][:rows])
+        return basket_entries(lines[:, 0], rng.permutation(rows)[lines[:, 1]], fitted.correlation)
+
+    def items(count: int) -> Sequence[Array]:
+        return rng.uniform(-1, 1, output.shape[1]).astype(np.float32), rng.integers(rows, size=count)
+
+    encode = to_onnx(module, baskets, {name: {0: "entries"} for name in ("basket", "item_index", "bought", "spread")})
+    terms = to_onnx(_Terms(module), items, {"state": {}, "item_index": {0: "items"}})
+    facts = {item.item_id: item for item in catalogue}
+    item_ids = dict.fromkeys([*fitted.item_ids, *sold, *sorted(facts)])
+    tables = Tables(output, *fitted.correlation, *fitted.companions, fitted.gamma_prior)
+    return Network([facts.get(item_id) or ItemFacts(item_id) for item_id in item_ids], tables, WINDOW, encode, terms)

@@ -1,0 +1,1 @@
+"""The two papers' networks, their losses and their training."""

@@ -1,0 +1,107 @@
+"""PRMNBR (Sinha and Suvvari 2024). Equation numbers are the paper's; docs/models.md gives the readings."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from nextbasket.core.correlation import Neighbours
+from nextbasket_training.networks.windows import WINDOW
+
+WIDTH = 64
+
+
+def correlation_sensitive(bought: Tensor, spread: Tensor, w: Tensor, beta: Tensor) -> Tensor:
+    """Eq. 1: CSB = x ⊙ w + ReLU(x C − |β|)."""
+    return bought * w + torch.relu(spread - beta.abs())
+
+
+def repeat_aware(baskets: Tensor, gamma: float) -> Tensor:
+    """Eq. 2: RAB_j = Σ γ^(j − i + 1) x_i over i ≤ j, on shape (sequences, steps, any)."""
+    steps = torch.arange(baskets.shape[1], device=baskets.device)
+    return torch.tril(gamma ** (steps[:, None] - steps + 1.0)) @ baskets
+
+
+def alpha_weighted(s: Tensor, w: Tensor, s_times_c: Tensor, alpha: float) -> tuple[Tensor, Tensor]:
+    """Eq. 9: α (s ⊙ w + s C) + (1 − α) s, and its first term."""
+    general = alpha * (s * w + s_times_c)
+    return general + (1 - alpha) * s, general
+
+
+def project(table: Tensor, basket: Tensor, item_index: Tensor, values: Tensor, baskets: int) -> Tensor:
+    """Sparse baskets times a table, shape (baskets, width)."""
+    numbers = torch.arange(baskets, device=basket.device)
+    if torch.compiler.is_exporting():  # an embedding bag would become a slow ONNX loop
+        return ((numbers[:, None] == basket) * values) @ functional.embedding(item_index, table)
+    offsets = torch.searchsorted(basket, numbers)
+    return functional.embedding_bag(item_index, table, offsets, mode="sum", per_sample_weights=values)
+
+
+class Prmnbr(nn.Module):
+    """Tables have one row more than there are items. It stands for any unknown item, and has no effect."""
+
+    neighbour: Tensor
+    neighbour_weight: Tensor
+    known: Tensor
+
+    def __init__(self, correlation: Neighbours, shares: Tensor, gamma: float, alpha: float) -> None:
+        super().__init__()
+        rows = len(correlation.weight)
+        self.gamma, self.alpha = gamma, alpha
+        self.register_buffer("neighbour", torch.from_numpy(correlation.item_index).long(), persistent=False)
+        self.register_buffer("neighbour_weight", torch.from_numpy(correlation.weight), persistent=False)
+        self.register_buffer("known", (torch.arange(rows) < rows - 1).float(), persistent=False)
+        self.item_w = nn.Parameter(torch.ones(rows))
+        self.item_correlation = nn.Parameter(0.05 * torch.randn(rows, WIDTH))
+        self.item_repeat = nn.Parameter(0.05 * torch.randn(rows, WIDTH))
+        self.item_output = nn.Parameter(0.02 * torch.randn(rows, WIDTH))
+        self.item_bias = nn.Parameter(torch.logit(shares, eps=1e-6))
+        self.beta = nn.Parameter(self.neighbour_weight.sum() / rows**2 + 1e-8)
+        self.correlation_bias, self.repeat_bias = (nn.Parameter(torch.zeros(WIDTH)) for _ in range(2))
+        self.correlation_lstm, self.repeat_lstm, self.joint_lstm = (
+            nn.LSTM(WIDTH, WIDTH, batch_first=True) for _ in range(3)
+        )
+        self.dropout = nn.Dropout(0.2)
+
+    def forward(self, basket: Tensor, item_index: Tensor, bought: Tensor, spread: Tensor, sequences: int = 1) -> Tensor:
+        """The state after each basket, shape (sequences × WINDOW, WIDTH + 1); a last 1 picks up each item's bias."""
+        baskets, shape = sequences * WINDOW, (sequences, WINDOW, WIDTH)
+        csb = correlation_sensitive(bought, spread, self.item_w[item_index].abs(), self.beta) * self.known[item_index]
+        by_correlation = project(self.item_correlation, basket, item_index, csb, baskets).view(shape)
+        x = bought * self.known[item_index]
+        if not torch.compiler.is_exporting():  # most entries are neighbours, which add nothing here
+            basket, item_index, x = basket[x > 0], item_index[x > 0], x[x > 0]
+        # The projection is linear, so Eq. 2 can run on projected baskets.
+        by_repeat = repeat_aware(project(self.item_repeat, basket, item_index, x, baskets).view(shape), self.gamma)
+        h_correlation, _ = self.correlation_lstm(
+            self.dropout(torch.relu(by_correlation + self.correlation_bias))
+        )  # 3, 5
+        h_repeat, _ = self.repeat_lstm(self.dropout(torch.relu(by_repeat + self.repeat_bias)))  # Eqs. 4, 6
+        h, _ = self.joint_lstm(h_correlation + h_repeat)  # Eq. 7
+        return functional.pad(self.dropout(h).reshape(baskets, WIDTH), (0, 1), value=1.0)
+
+    def output_table(self) -> Tensor:
+        return torch.cat([self.item_output, self.item_bias[:, None]], dim=1) * self.known[:, None]
+
+    def terms(self, state: Tensor, item_index: Tensor) -> tuple[Tensor, Tensor]:
+        """Eq. 9 and its α-weighted term for some items of one user, touching only them and their neighbours."""
+        table = self.output_table()
+        s = torch.sigmoid(functional.embedding(item_index, table) @ state) * self.known[item_index]  # Eq. 8
+        around = torch.sigmoid(functional.embedding(self.neighbour[item_index], table) @ state)
+        s_times_c = (around * self.neighbour_weight[item_index]).sum(dim=1)
+        return alpha_weighted(s, self.item_w[item_index].abs(), s_times_c, self.alpha)
+
+    def scores(self, states: Tensor) -> Tensor:
+        """Eq. 9 for every item, shape (states, items)."""
+        s = torch.sigmoid(self.output_table() @ states.T)
+        s_times_c = functional.embedding_bag(self.neighbour, s, mode="sum", per_sample_weights=self.neighbour_weight)
+        return alpha_weighted(s, self.item_w.abs()[:, None], s_times_c, self.alpha)[0][:-1].T
+
+    def scores_and_total(self, states: Tensor, target: Tensor, item_index: Tensor) -> tuple[Tensor, Tensor]:
+        """Eq. 9 at some cells of `scores`, and the sum of all cells, without forming s C."""
+        s, w = torch.sigmoid(states @ self.output_table().T), self.item_w.abs()
+        columns = torch.cat([item_index[:, None], self.neighbour[item_index]], dim=1)
+        picked = s.flatten().gather(0, (target[:, None] * s.shape[1] + columns).flatten()).view(columns.shape)
+        s_times_c = (picked[:, 1:] * self.neighbour_weight[item_index]).sum(dim=1)
+        summed = s.sum(dim=0) * self.known  # Eq. 9 is linear in s
+        total, _ = alpha_weighted(summed, w, (summed[self.neighbour] * self.neighbour_weight).sum(dim=1), self.alpha)
+        return alpha_weighted(picked[:, 0], w[item_index], s_times_c, self.alpha)[0], total.sum()

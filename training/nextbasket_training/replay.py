@@ -1,0 +1,59 @@
+"""Plays a timeline through the service's own fold and counts, stopping wherever a basket is to be predicted."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from nextbasket.core.baskets import Basket
+from nextbasket.core.counts import counts_change, total
+from nextbasket.core.ranking import MAX_BATCH
+from nextbasket.core.shop import Shop
+from nextbasket.core.statistics import NO_STATISTICS, Statistics, advance
+from nextbasket_training.timeline import Event
+
+Question = tuple[Event, Statistics]
+
+
+class Replay:
+    def __init__(self) -> None:
+        self.shop = Shop()
+        self._statistics: dict[str, Statistics] = {}
+
+    def reveal(self, events: Iterable[Event]) -> None:
+        baskets: defaultdict[str, list[Basket]] = defaultdict(list)
+        for event in events:
+            baskets[event.user_id].append(event.basket)
+
+        def changes() -> Iterator[dict[str, dict[str, int]]]:
+            for user_id, added in baskets.items():
+                before = self._statistics.get(user_id, NO_STATISTICS)
+                after = self._statistics[user_id] = advance(before, added)
+                yield counts_change(before, after, added, ())
+
+        if baskets:
+            self.shop.market.apply(total(changes()))
+
+    def questions(self, events: Sequence[Event], asked: Iterable[int], lag: int = 0) -> Iterator[list[Question]]:
+        """Batches of the events at these rising positions, each with its user's statistics just before.
+
+        While a batch is out, the shop has seen nothing of its moment or later. It may also miss the `lag` events
+        before that, which makes batches larger; the user's own baskets are never missed.
+        """
+        revealed = 0
+        batch: list[Question] = []
+        moment, moment_us = 0, None
+        for position in asked:
+            event = events[position]
+            if event.basket.timestamp_us != moment_us:
+                moment, moment_us = position, event.basket.timestamp_us
+                while moment and events[moment - 1].basket.timestamp_us == moment_us:
+                    moment -= 1
+            stale = moment - revealed > lag or any(e.user_id == event.user_id for e in events[revealed:moment])
+            if batch and (stale or len(batch) == MAX_BATCH):
+                yield batch
+                batch = []
+            if stale:
+                self.reveal(events[revealed:moment])
+                revealed = moment
+            batch.append((event, self._statistics.get(event.user_id, NO_STATISTICS)))
+        if batch:
+            yield batch
