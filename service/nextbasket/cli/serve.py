@@ -68,16 +68,13 @@ def run_service(
     # Read when numpy loads. A worker has one core, and idle BLAS threads would spin on the others.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     import asyncio
-    import logging.config
     from tempfile import TemporaryDirectory
 
     from nextbasket.api import server
     from nextbasket.api.access import Access
     from nextbasket.api.app import Settings, check_start, create_app
-    from nextbasket.api.logs import LOG_CONFIG
     from nextbasket.engine import EngineOptions
 
-    logging.config.dictConfig(LOG_CONFIG)
     access = Access(api_keys, read_keys)
     with (
         server.bind(host, port, access) as listener,

@@ -1,0 +1,81 @@
+# Example Prometheus rules. The thresholds are starting points.
+groups:
+  - name: nextbasket
+    rules:
+      - alert: NextbasketDown
+        expr: up{job="nextbasket"} == 0 or nextbasket_ready == 0
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} cannot serve. GET /v1/status says why."
+
+      - alert: NextbasketErrors
+        expr: |
+          sum(rate(nextbasket_requests_total{route=~"/v1/.*", status=~"5.."}[5m]))
+            / sum(rate(nextbasket_requests_total{route=~"/v1/.*"}[5m])) > 0.01
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: Over 1% of calls fail. Look at Redis, and at the log's request ids.
+
+      - alert: NextbasketBasketsRefused
+        expr: |
+          sum(rate(nextbasket_requests_total{method="POST", route=~".*/baskets", status=~"4.."}[15m]))
+            / sum(rate(nextbasket_requests_total{method="POST", route=~".*/baskets"}[15m])) > 0.05
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: Over 5% of posts of baskets are refused, so those orders are missing from histories.
+
+      - alert: NextbasketSlow
+        expr: |
+          histogram_quantile(0.99,
+            sum by (le) (rate(nextbasket_request_seconds_bucket{route=~".*/recommendations"}[5m]))) > 0.05
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: One recommendation in a hundred takes over 50 ms. Compare the time in Redis and in ONNX.
+
+      - alert: NextbasketNoBaskets
+        expr: sum(increase(nextbasket_stored_lines_total[1d])) == 0
+        for: 1d
+        labels: {severity: ticket}
+        annotations:
+          summary: No basket is being posted. Drop this rule if orders arrive only by `nextbasket import`.
+
+      - alert: NextbasketModelOld
+        expr: max(nextbasket_model_age_seconds) > 14 * 86400
+        labels: {severity: ticket}
+        annotations:
+          summary: The active model is over two weeks old. Is the retrain running?
+
+      - alert: NextbasketModelsDiffer
+        expr: count(count by (version) (nextbasket_model_info)) > 1
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: Replicas serve different models. Do they share one models folder?
+
+      - alert: NextbasketUnknownItems
+        expr: sum(increase(nextbasket_unknown_lines_total[1d])) / sum(increase(nextbasket_stored_lines_total[1d])) > 0.3
+        for: 1h
+        labels: {severity: ticket}
+        annotations:
+          summary: The model never saw over 30% of what is bought. Retrain, or check the item ids.
+
+      - alert: NextbasketFallbacks
+        expr: sum(increase(nextbasket_fallbacks_total[1h])) / sum(increase(nextbasket_answers_total[1h])) > 0.8
+        for: 1h
+        labels: {severity: ticket}
+        annotations:
+          summary: Over 80% of answers are best sellers. Do the site and the order history use the same customer ids?
+
+      - alert: NextbasketLosesToFrequency
+        expr: |
+          sum(increase(nextbasket_accuracy_ndcg_total{strategy="default"}[1d]))
+            < sum(increase(nextbasket_accuracy_ndcg_total{strategy="frequency"}[1d]))
+          and sum(increase(nextbasket_accuracy_baskets_total[1d])) > 1000
+        for: 6h
+        labels: {severity: ticket}
+        annotations:
+          summary: Customers' most bought items predict better than the model. Retrain, or roll back.

@@ -1,0 +1,1 @@
+"""The HTTP interface. Importing this package, or `outputs` in it, loads nothing heavy: the client does so."""

@@ -1,0 +1,104 @@
+"""Storing, changing and listing baskets."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import ValidationError
+
+from nextbasket.api import inputs, outputs
+from nextbasket.api.access import Permission
+from nextbasket.api.dependencies import TheEngine
+from nextbasket.api.inputs import BasketId, UserId
+from nextbasket.api.openapi import described, reply
+from nextbasket.api.problems import RefusalError, field_errors
+from nextbasket.core.baskets import Basket, to_datetime
+from nextbasket.core.catalogue import ItemFacts
+from nextbasket.engine import Added, Engine, NewBasket
+
+router = APIRouter(tags=["baskets"])
+
+_STATUS = {"stored": 201, "retry": 200, "conflict": 409, "cancelled": 409}
+_REMEDY = {
+    "conflict": "This id holds other content. Amend that basket with PUT, or give this one an id of its own.",
+    "cancelled": "This basket was cancelled. Restore it with PUT, or give this one an id of its own.",
+}
+_NOTHING_SAID = ItemFacts("")
+
+
+@router.post(
+    "/v1/users/{user_id}/baskets",
+    **described(
+        Permission.FULL,
+        outputs.Receipt,
+        (201, "Stored."),
+        (200, "A retry: the basket was there already."),
+        (409, "The id holds other content, or was cancelled."),
+    ),
+)
+async def add_basket(user_id: UserId, basket: inputs.NewBasket, engine: TheEngine) -> Response:
+    """Stores a purchase, on disk before the answer. Without `timestamp`, it was made now."""
+    added = await engine.add(user_id, _new(basket))
+    if added.outcome == "conflict" or added.outcome == "cancelled":
+        raise RefusalError(409, "basket_id", _REMEDY[added.outcome])
+    receipt = outputs.Receipt(added.outcome, user_id, added.basket_id, to_datetime(added.timestamp_us))
+    return reply(receipt, _STATUS[added.outcome])
+
+
+@router.get("/v1/users/{user_id}/baskets", **described(Permission.FULL, outputs.History, (200, "One page.")))
+async def list_baskets(user_id: UserId, page: Annotated[inputs.HistoryPage, Query()], engine: TheEngine) -> Response:
+    """The customer's history, oldest first. It is empty for an unknown customer."""
+    found = await engine.history(user_id, page.limit, page.cursor)
+    return reply(outputs.History([named(basket, engine) for basket in found.baskets], found.next))
+
+
+@router.put(
+    "/v1/users/{user_id}/baskets/{basket_id}",
+    **described(Permission.FULL, outputs.StoredBasket, (200, "Amended."), (201, "Created, or restored.")),
+)
+async def amend_basket(user_id: UserId, basket_id: BasketId, basket: inputs.NewBasket, engine: TheEngine) -> Response:
+    """Replaces the basket's items. Without `timestamp`, it keeps its time."""
+    if basket.basket_id not in (None, basket_id):
+        raise RefusalError(422, "basket_id", "Give the same id as in the path, or leave it out.")
+    amended = await engine.amend(user_id, basket_id, basket.quantities(), basket.timestamp)
+    return reply(named(amended.basket, engine), 201 if amended.created else 200)
+
+
+@router.delete("/v1/users/{user_id}/baskets/{basket_id}", **described(Permission.FULL))
+async def cancel_basket(user_id: UserId, basket_id: BasketId, engine: TheEngine) -> None:
+    """Removes the basket, and marks its id so that a late retry or an old export cannot bring it back."""
+    await engine.cancel(user_id, basket_id)
+
+
+@router.post("/v1/baskets", **described(Permission.FULL, outputs.BatchResults, (200, "Look at each result.")))
+async def add_baskets(batch: inputs.BasketBatch, engine: TheEngine) -> Response:
+    """Stores many customers' baskets. One that is refused does not hold back the rest."""
+    results: dict[int, outputs.BatchResult] = {}
+    valid: dict[int, tuple[str, NewBasket]] = {}
+    for position, unchecked in enumerate(batch.baskets):
+        try:
+            basket = inputs.UserBasket.model_validate(unchecked)
+            valid[position] = basket.user_id, _new(basket)
+        except ValidationError as error:
+            results[position] = outputs.BatchResult(422, "invalid", errors=field_errors(error.errors()))
+    for position, added in zip(valid, await engine.add_many(list(valid.values())), strict=True):
+        results[position] = _result(valid[position][0], added)
+    return reply(outputs.BatchResults([results[position] for position in sorted(results)]))
+
+
+def named(basket: Basket, engine: Engine) -> outputs.StoredBasket:
+    known = (facts or _NOTHING_SAID for facts in engine.items(list(basket.items)))
+    purchases = [
+        outputs.Purchase(item_id, quantity, facts.name, facts.category)
+        for (item_id, quantity), facts in zip(basket.items.items(), known, strict=True)
+    ]
+    return outputs.StoredBasket(basket.basket_id, to_datetime(basket.timestamp_us), purchases)
+
+
+def _new(basket: inputs.NewBasket) -> NewBasket:
+    return NewBasket(basket.quantities(), basket.basket_id, basket.timestamp)
+
+
+def _result(user_id: str, added: Added) -> outputs.BatchResult:
+    errors = [outputs.FieldError("basket_id", _REMEDY[added.outcome])] if added.outcome in _REMEDY else None
+    stored_at = to_datetime(added.timestamp_us)
+    return outputs.BatchResult(_STATUS[added.outcome], added.outcome, user_id, added.basket_id, stored_at, errors)

@@ -1,0 +1,43 @@
+"""What a customer, or an anonymous visitor, will buy next."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from nextbasket.api.access import Permission
+from nextbasket.api.dependencies import TheEngine
+from nextbasket.api.inputs import PostedQuestion, Question, UserId
+from nextbasket.api.openapi import described, reply
+from nextbasket.core.query import Answer
+from nextbasket.engine import Engine
+
+router = APIRouter(tags=["recommendations"])
+_ANSWER = described(Permission.READ, Answer, (200, "The items, best first."))
+
+
+@router.get("/v1/users/{user_id}/recommendations", **_ANSWER)
+async def get_recommendations(user_id: UserId, question: Annotated[Question, Query()], engine: TheEngine) -> Response:
+    """The customer's likely next basket. One with no baskets gets best sellers, labelled `popular`."""
+    return await answer(user_id, question, engine)
+
+
+@router.post("/v1/users/{user_id}/recommendations", **_ANSWER)
+async def query_recommendations(user_id: UserId, question: PostedQuestion, engine: TheEngine) -> Response:
+    """The same as the GET, with room for long lists and an allow-list. It stores nothing."""
+    return await answer(user_id, question, engine)
+
+
+@router.get("/v1/recommendations", **_ANSWER)
+async def get_anonymous_recommendations(question: Annotated[Question, Query()], engine: TheEngine) -> Response:
+    """For a visitor who is not signed in: best sellers, and the companions of the cart."""
+    return await answer(None, question, engine)
+
+
+@router.post("/v1/recommendations", **_ANSWER)
+async def query_anonymous_recommendations(question: PostedQuestion, engine: TheEngine) -> Response:
+    """The same as the GET, with room for long lists and an allow-list. It stores nothing."""
+    return await answer(None, question, engine)
+
+
+async def answer(user_id: str | None, question: Question, engine: Engine) -> Response:
+    return reply(await engine.recommend(user_id, question.query(), at_given=question.at is not None))

@@ -1,0 +1,107 @@
+import asyncio
+import re
+from pathlib import Path
+
+import httpx
+import pytest
+
+from nextbasket.api.access import Access
+from nextbasket.api.app import Settings, create_app
+from nextbasket.core import limits
+from nextbasket.engine import EngineOptions
+from tests.api.answers import history, refusal
+
+JSON = {"Content-Type": "application/json"}
+
+
+def ids(count):
+    return [str(number) for number in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "field", "limit", "entry"),
+    [
+        ("POST", "/v1/users/wholesaler/baskets", "items", limits.MAX_BASKET_ITEMS, str),
+        ("POST", "/v1/baskets", "baskets", limits.MAX_BATCH_BASKETS, lambda _: {"user_id": "batch", "items": ["a"]}),
+        ("PUT", "/v1/items", "items", limits.MAX_BATCH_ITEMS, lambda _: {"item_id": "a"}),
+        ("POST", "/v1/recommendations", "allow", limits.MAX_ALLOWED_ITEMS, str),
+        *(
+            ("POST", "/v1/recommendations", name, limits.MAX_FILTER_VALUES, str)
+            for name in ("cart", "exclude", "category")
+        ),
+    ],
+)
+def test_a_list_may_reach_its_limit_and_not_pass_it(http, method, path, field, limit, entry):
+    entries = [entry(text) for text in ids(limit + 1)]
+    assert refusal(http.request(method, path, json={field: entries})) == (422, field)
+    assert http.request(method, path, json={field: entries[:-1]}).is_success
+    http.delete("/v1/users/wholesaler")
+
+
+def test_a_body_may_reach_its_limit_and_not_pass_it_even_in_chunks(http, user):
+    body = b'{"items": ["a"]}'.ljust(limits.MAX_BODY_BYTES)
+    assert refusal(http.post(f"{user}/baskets", content=body + b" ", headers=JSON)) == (413, "body")
+    assert refusal(http.post(f"{user}/baskets", content=iter([body, b" "]), headers=JSON)) == (413, "body")
+    assert history(http, user) == {}
+    assert http.post(f"{user}/baskets", content=body, headers=JSON).status_code == 201
+
+
+def test_queries_and_pages_have_limits(http, user):
+    assert refusal(http.get(f"{user}/recommendations?cart={'a' * limits.MAX_QUERY_BYTES}")) == (414, "query")
+    assert refusal(http.get(f"{user}/recommendations", params={"cart": ids(limits.MAX_FILTER_VALUES + 1)})) == (
+        422,
+        "cart",
+    )
+    assert refusal(http.get(f"{user}/baskets", params={"limit": limits.MAX_PAGE + 1})) == (422, "limit")
+
+
+def test_a_problem_stays_small_whatever_was_sent(http, user):
+    response = http.post(f"{user}/baskets", json={"items": ["a"]} | {"x" * 500 + text: 1 for text in ids(500)})
+    assert response.status_code == 422
+    assert len(response.content) < 10_000
+
+
+@pytest.fixture
+async def local(tmp_path):
+    """The application without an engine, which none of these requests reaches."""
+    app = create_app(Settings("", tmp_path, tmp_path, Access(), EngineOptions()))
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost") as client:
+        yield client
+
+
+async def stalled(start, release):
+    yield start
+    await release.wait()
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_REQUESTS_IN_FLIGHT", 3), ("MAX_BYTES_IN_FLIGHT", 30)])
+async def test_a_full_worker_refuses_at_once_and_recovers(local, monkeypatch, limit, value):
+    monkeypatch.setattr(limits, limit, value)
+    release, url = asyncio.Event(), "/v1/users/a/baskets"
+    held = [
+        asyncio.create_task(local.post(url, content=stalled(b"{}" + b" " * 8, release), headers=JSON)) for _ in "123"
+    ]
+    await asyncio.sleep(0.05)
+    refused = await local.post(url, json={})
+    assert (refusal(refused), refused.headers["retry-after"]) == ((503, None), "1")
+    assert (await local.get("/health")).status_code == 200
+    release.set()
+    assert [response.status_code for response in await asyncio.gather(*held)] == [422] * 3
+    assert refusal(await local.post(url, json={})) == (422, "items")
+
+
+async def test_a_stalled_upload_is_given_up(local, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_BODY_SECONDS", 0.01)
+    response = await local.post("/v1/baskets", content=stalled(b"{", asyncio.Event()), headers=JSON)
+    assert refusal(response) == (408, "body")
+
+
+async def test_a_bug_is_a_problem_document_and_a_logged_traceback(local, caplog):
+    assert refusal(await local.get("/v1/recommendations")) == (500, None)
+    assert caplog.records[-1].exc_info
+
+
+def test_the_manual_states_every_limit():
+    manual = (Path(__file__).parents[2] / "docs/api.md").read_text()
+    stated = {name: value for value, name in re.findall(r"\| ([\d,]+)[^|]*\|[^|]*\| `(MAX_\w+)` \|", manual)}
+    assert stated == {name: f"{value:,.0f}" for name, value in vars(limits).items() if name.startswith("MAX_")}
