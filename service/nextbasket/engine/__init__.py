@@ -1,6 +1,6 @@
 """Everything between a caller and the model: writes, reads, and each worker's live copy of the shop."""
 
-from nextbasket.engine.engine import Engine, EngineOptions
+from nextbasket.engine.engine import BULK, Engine, EngineOptions
 from nextbasket.engine.observer import NullObserver, Observer
 from nextbasket.engine.results import (
     Added,
@@ -18,6 +18,7 @@ from nextbasket.engine.results import (
 from nextbasket.store.errors import StoreRefusedError, StoreUnavailableError
 
 __all__ = [
+    "BULK",
     "Added",
     "Amended",
     "Engine",

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -14,12 +14,12 @@ from nextbasket.core.errors import NextbasketError
 from nextbasket.core.query import Answer, Query
 from nextbasket.engine import edits
 from nextbasket.engine.accuracy import LiveAccuracy
-from nextbasket.engine.coalescer import Coalescer
+from nextbasket.engine.adding import Adder
 from nextbasket.engine.live_model import LiveModel
 from nextbasket.engine.live_shop import LiveShop
 from nextbasket.engine.merging import merge
 from nextbasket.engine.observer import NullObserver, Observer
-from nextbasket.engine.reader import Reader
+from nextbasket.engine.reader import Ask, Reader
 from nextbasket.engine.results import (
     Added,
     Amended,
@@ -27,6 +27,7 @@ from nextbasket.engine.results import (
     ModelInfo,
     NewBasket,
     NoModelError,
+    Progress,
     Readiness,
     SampleUser,
     StoreInfo,
@@ -34,7 +35,7 @@ from nextbasket.engine.results import (
 )
 from nextbasket.engine.search import search_items
 from nextbasket.engine.writer import Writer
-from nextbasket.store.errors import StoreUnavailableError
+from nextbasket.store.errors import StoreRefusedError, StoreUnavailableError
 from nextbasket.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -45,8 +46,13 @@ class EngineOptions:
     trust_durability: bool = False  # accept a Redis without an append-only file
     start_without_store: bool = False  # open during an outage too, and become ready when it ends
     timeout_seconds: float = 2.0  # of one round trip to Redis
-    poll_seconds: float = 0.25  # between looks at other workers' writes and at the active model
+    follow: bool = True  # keep up with other workers' writes and the active model, in the background
+    poll_seconds: float = 0.25
     accuracy_samples_per_second: float = 5.0  # at most; 0 turns live accuracy off
+
+
+# For a command that works through the whole store once.
+BULK = EngineOptions(timeout_seconds=30, follow=False)
 
 
 class Engine:
@@ -60,10 +66,9 @@ class Engine:
         self.live_shop = LiveShop(self.store)
         self.model = LiveModel(models_dir, self.live_shop.shop, observer)
         accuracy = LiveAccuracy(self.model, observer, options.accuracy_samples_per_second)
-        self.writer = Writer(self.store, self.model, self.live_shop, accuracy)
-        self.reader = Reader(self.store, self.model, self.live_shop, observer)
-        # Two lanes, so that one batch is folded while Redis syncs the other to disk.
-        self._adds = Coalescer(self.add_many, lanes=2)
+        self.writer = Writer(self.store, self.model, self.live_shop)
+        self._adder = Adder(self.writer, self.model, accuracy)
+        self._reader = Reader(self.store, self.model, self.live_shop, observer)
 
     @classmethod
     @asynccontextmanager
@@ -79,11 +84,15 @@ class Engine:
         engine = cls(redis_url, models_dir, options, observer or NullObserver())
         tasks = []
         try:
-            with suppress(*[StoreUnavailableError] * options.start_without_store):
-                await engine.live_shop.catch_up()
+            try:
+                await (engine.live_shop.catch_up() if options.follow else engine.store.connect())
+            except StoreUnavailableError as error:
+                if not options.start_without_store or isinstance(error, StoreRefusedError):
+                    raise
             await engine.model.refresh()
-            chores = (engine.live_shop.catch_up, engine.live_shop.tidy, engine.model.refresh)
-            tasks = [asyncio.create_task(_repeat(chore, options.poll_seconds)) for chore in chores]
+            if options.follow:
+                chores = (engine.live_shop.catch_up, engine.live_shop.tidy, engine.model.refresh)
+                tasks = [asyncio.create_task(_repeat(chore, options.poll_seconds)) for chore in chores]
             yield engine
         finally:
             for task in tasks:
@@ -97,35 +106,37 @@ class Engine:
         With `at_given`, only baskets strictly before `query.at_us` count. Without it, `query.at_us` is the present,
         and every basket counts, even one stamped a little ahead.
         """
-        return self.reader.recommend(user_id, query, at_given)
+        return self._reader.asks.submit(Ask(user_id, query, at_given))
 
     def add(self, user_id: str, basket: NewBasket) -> Awaitable[Added]:
-        return self._adds.submit((user_id, basket))
+        return self._adder.singles.submit((user_id, basket))
 
     async def add_many(self, baskets: Sequence[tuple[str, NewBasket]]) -> list[Added]:
         """Takes (user_id, basket) pairs, and gives a result for each, as if they had come one by one."""
-        return await edits.add(self.writer, baskets)
+        return await self._adder.add(baskets)
 
     async def amend(
         self, user_id: str, basket_id: str, items: Mapping[str, float], timestamp_us: int | None = None
     ) -> Amended:
-        """Replaces, creates or restores the basket. Without a time it keeps its own, and a new one takes the present."""
-        return await edits.amend(self.writer, user_id, basket_id, items, timestamp_us)
+        """Replaces, creates or restores the basket. Without a time, it keeps its own or takes the present."""
+        return await self.writer.edit_one(
+            user_id, [basket_id], lambda draft: edits.amend(draft, basket_id, items, timestamp_us)
+        )
 
     async def cancel(self, user_id: str, basket_id: str) -> bool:
         """Returns whether a basket was removed. The id is marked either way, in case its basket is still under way."""
-        return await edits.cancel(self.writer, user_id, basket_id)
+        return await self.writer.edit_one(user_id, [basket_id], lambda draft: draft.cancel(basket_id))
 
     async def mute(self, user_id: str, item_id: str) -> None:
         """Never suggests this item to this user. Raises InvalidInputError past `MAX_MUTED_ITEMS`."""
-        await edits.set_muted(self.writer, user_id, item_id, True)
+        await self.writer.edit_one(user_id, (), lambda draft: edits.mute(draft, item_id))
 
     async def unmute(self, user_id: str, item_id: str) -> None:
-        await edits.set_muted(self.writer, user_id, item_id, False)
+        await self.writer.edit_one(user_id, (), lambda draft: edits.unmute(draft, item_id))
 
     async def forget(self, user_id: str) -> bool:
         """Removes every trace of the user. Returns whether there was any."""
-        return await edits.forget(self.writer, user_id)
+        return await self.writer.edit_one(user_id, None, edits.forget)
 
     async def merge(self, guest_id: str, account_id: str) -> int:
         """Moves all that the guest has to the account, and returns the number of the guest's baskets."""
@@ -153,7 +164,7 @@ class Engine:
     async def update_items(self, facts: Sequence[ItemFacts]) -> None:
         """A field that is None keeps its value."""
         await self.store.items.update(facts)
-        await self.live_shop.catch_up(shards=())
+        await self.live_shop.see_items()
 
     def items(self, item_ids: Sequence[str]) -> list[ItemFacts | None]:
         """What is known of each item, from the shop or from the model's catalogue; None where nothing is."""
@@ -162,11 +173,12 @@ class Engine:
     async def search_items(self, text: str, limit: int) -> list[ItemFacts]:
         return await search_items(self.live_shop.shop, text, limit)
 
-    async def warm(self, progress: Callable[[int], object] = lambda users: None) -> int:
+    async def warm(self, progress: Progress = lambda users: None) -> int:
         """Brings every profile up to the active model, and returns how many needed it."""
+        self.model.require()
         rebuilt = 0
         async for user_ids in self.store.users.ids():
-            rebuilt += await self.reader.warm(user_ids)
+            rebuilt += await self._reader.warm(user_ids)
             progress(len(user_ids))
         return rebuilt
 
@@ -178,7 +190,7 @@ class Engine:
             await self.live_shop.see_own_writes()
         except NextbasketError as error:
             store = str(error)
-        return Readiness(store, None if self.model.version else str(NoModelError()))
+        return Readiness(store, None if self.model.recommender else str(NoModelError()))
 
     async def model_info(self) -> ModelInfo:
         return await asyncio.to_thread(self.model.info)

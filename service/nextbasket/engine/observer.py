@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from nextbasket.model.bundle import Manifest
+from nextbasket.model.manifest import Manifest
 
 
 class Observer(Protocol):
@@ -27,5 +27,10 @@ class Observer(Protocol):
         """This model serves from now on. The first one is reported too."""
 
 
-class NullObserver(Observer):
+class NullObserver:
     """Ignores every report."""
+
+    def _ignore(self, *_: object, **__: object) -> None:
+        pass
+
+    redis_time = onnx_time = items_stored = answered = accuracy = model_changed = _ignore

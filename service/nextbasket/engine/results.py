@@ -1,15 +1,16 @@
 """What the engine takes and gives."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from nextbasket.core.baskets import Basket
 from nextbasket.core.errors import NextbasketError
-from nextbasket.model.bundle import Manifest
+from nextbasket.model.manifest import Manifest
 
 # retry: the basket was there already; conflict: its id holds other content; cancelled: only an amendment restores it.
 Outcome = Literal["stored", "retry", "conflict", "cancelled"]
+Progress = Callable[[int], object]  # told how many more are done
 
 
 class NoModelError(NextbasketError):

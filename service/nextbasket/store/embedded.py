@@ -79,7 +79,9 @@ class _Server:
             folder.mkdir(parents=True, exist_ok=True)
             folder.chmod(0o700)
         except OSError as error:
-            raise StoreRefusedError(f"Cannot keep data in {folder}: {error.strerror}. Choose another --data-dir.") from None
+            raise StoreRefusedError(
+                f"Cannot keep data in {folder}: {error.strerror}. Choose another --data-dir."
+            ) from None
 
     @property
     def socket(self) -> Path:
@@ -146,7 +148,11 @@ class _Server:
     def _spawn(self, held: IO[str]) -> None:
         binary = self._binary()
         link, parent = self._folder / "socket", self.socket.parent
-        if len(bytes(self.socket)) > _MAX_SOCKET_PATH_BYTES or not parent.is_dir() or parent.stat().st_uid != os.getuid():
+        if (
+            len(bytes(self.socket)) > _MAX_SOCKET_PATH_BYTES
+            or not parent.is_dir()
+            or parent.stat().st_uid != os.getuid()
+        ):
             link.unlink(missing_ok=True)
             link.symlink_to(Path(tempfile.mkdtemp(prefix="nextbasket-")) / "socket")
         settings = {**_SETTINGS, "unixsocket": str(self.socket)}

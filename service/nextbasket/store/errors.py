@@ -7,5 +7,5 @@ class StoreUnavailableError(NextbasketError):
     """Redis cannot do the job now. A write may or may not have landed, and is safe to repeat."""
 
 
-class StoreRefusedError(NextbasketError):
+class StoreRefusedError(StoreUnavailableError):
     """This Redis, its address or its data is not fit for use, and waiting will not change that."""

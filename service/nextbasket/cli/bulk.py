@@ -1,0 +1,46 @@
+"""What the commands that work through the whole store share."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from nextbasket.cli.store_options import redis_at
+
+if TYPE_CHECKING:
+    from nextbasket.engine import Engine
+
+Result = TypeVar("Result")
+
+
+def with_engine(
+    job: "Callable[[Engine], Awaitable[Result]]",
+    redis_url: str | None,
+    data_dir: Path | None,
+    trust_durability: bool,
+    models: Path | None = None,
+) -> Result:
+    import asyncio
+    from dataclasses import replace
+
+    from nextbasket.engine import BULK, Engine
+
+    async def run(url: str) -> Result:
+        async with Engine.open(url, models, replace(BULK, trust_durability=trust_durability)) as engine:
+            return await job(engine)
+
+    with redis_at(redis_url, data_dir) as url:
+        return asyncio.run(run(url))
+
+
+@contextmanager
+def progress_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
+    """On standard error, and only in a terminal. Yields the function that advances it."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        yield partial(bar.advance, bar.add_task(title, total=total))

@@ -1,0 +1,112 @@
+"""`nextbasket import`."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nextbasket.cli.bulk import progress_bar, with_engine
+from nextbasket.cli.file_options import FileOptions, with_file_options
+from nextbasket.cli.store_options import DEFAULT_MODELS_DIR, DataDir, ModelsDir, RedisUrl, TrustDurability
+
+if TYPE_CHECKING:
+    from nextbasket.engine import Engine
+    from nextbasket.engine.importing import ImportReport
+
+_LISTED = 20
+
+
+@with_file_options
+def import_orders(
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="FILE...", help="Order files.")] = None,
+    items: Annotated[
+        Path | None,
+        typer.Option(envvar="NEXTBASKET_ITEMS", metavar="FILE", help="A catalogue: names, categories, availability."),
+    ] = None,
+    redis_url: RedisUrl = None,
+    data_dir: DataDir = None,
+    models: ModelsDir = DEFAULT_MODELS_DIR,
+    trust_durability: TrustDurability = False,
+    overwrite: Annotated[
+        bool,
+        typer.Option(
+            "--overwrite", envvar="NEXTBASKET_OVERWRITE", help="Where an id's content differs, take the file's."
+        ),
+    ] = False,
+    skip_duplicates: Annotated[
+        bool,
+        typer.Option(
+            "--skip-duplicates",
+            envvar="NEXTBASKET_SKIP_DUPLICATES",
+            help="Leave out a basket whose customer has one stored that day under an id that the file lacks.",
+        ),
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", envvar="NEXTBASKET_DRY_RUN", help="Read the files and store nothing.")
+    ] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", envvar="NEXTBASKET_JSON", help="Print the file's counts as JSON.")
+    ] = False,
+    *,
+    files: FileOptions,
+) -> None:
+    """Load order history, a catalogue or both. Safe to repeat, and to run while the service is up."""
+    if not paths and not items:
+        raise typer.BadParameter("give an order file, or a catalogue with --items.", param_hint="FILE...")
+    orders = files.read(paths) if paths else None
+    catalogue = files.catalogue(items) if items else []
+    counts = orders.counts if orders else dict.fromkeys(("users", "baskets", "lines", "skipped"), 0)
+    if items:
+        typer.echo(f"Catalogue: {len(catalogue):,} items.", err=True)
+
+    async def load(engine: "Engine") -> None:
+        from nextbasket.engine import importing
+
+        await engine.store.items.update(catalogue)
+        if orders:
+            with progress_bar("Importing baskets", counts["baskets"]) as advance:
+                report = await importing.import_orders(
+                    engine, orders, overwrite=overwrite, skip_duplicates=skip_duplicates, progress=advance
+                )
+            typer.echo("\n".join(_told(report)), err=as_json)
+
+    if dry_run:
+        typer.echo("Dry run: nothing was stored.", err=True)
+    else:
+        with_engine(load, redis_url, data_dir, trust_durability, models)
+    if as_json:
+        typer.echo(json.dumps(counts))
+
+
+def _told(report: "ImportReport") -> Iterator[str]:
+    yield f"Baskets stored: {report.stored:,}; already there: {report.already_stored:,}."
+    for count, meaning in (
+        (report.amended, "Baskets overwritten"),
+        (report.cancelled, "Stored baskets cancelled, as the file marks them refunded"),
+        (report.stay_cancelled, "Baskets left out, as they were cancelled earlier"),
+    ):
+        if count:
+            yield f"{meaning}: {count:,}."
+    # repr keeps control characters in an id away from the terminal.
+    yield from _listed(
+        "Conflicts, where the id is stored with other content, which was kept (--overwrite takes the file's)",
+        [f"customer {user!r}, basket {basket!r}" for user, basket in report.conflicts],
+    )
+    for found, title in (
+        (
+            report.duplicates_stored,
+            "Likely duplicates, stored beside another basket of that day (see --skip-duplicates)",
+        ),
+        (report.duplicates_skipped, "Likely duplicates, left out in favour of the basket stored for that day"),
+    ):
+        yield from _listed(title, [f"customer {user!r}, basket {new!r} beside {old!r}" for user, new, old in found])
+
+
+def _listed(title: str, lines: list[str]) -> Iterator[str]:
+    if lines:
+        yield f"{title}: {len(lines):,}"
+        yield from (f"  {line}" for line in sorted(lines)[:_LISTED])
+    if len(lines) > _LISTED:
+        yield f"  and {len(lines) - _LISTED:,} more"

@@ -1,0 +1,71 @@
+"""Turns concurrent calls into batches."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import Generic, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_MAX_BATCH = 64
+
+
+class Coalescer(Generic[Item, Result]):
+    """A call joins only a batch that has not begun, so it never gets what was read before it came.
+
+    `run` gives each item a result, an exception, or a future for work that must not hold up the next batch.
+    """
+
+    def __init__(
+        self,
+        run: Callable[[list[Item]], Awaitable[Sequence[Result | Exception | asyncio.Future[Result]]]],
+        lanes: int = 1,
+    ) -> None:
+        self._run, self._free_lanes = run, lanes
+        self._loop = asyncio.get_running_loop()
+        self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
+        self._starting = False
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def submit(self, item: Item) -> asyncio.Future[Result]:
+        future: asyncio.Future[Result] = self._loop.create_future()
+        self._waiting.append((item, future))
+        if self._free_lanes and not self._starting:
+            self._free_lanes -= 1
+            self._starting = True
+            self._tasks.add(task := self._loop.create_task(self._drain()))
+            task.add_done_callback(self._tasks.discard)
+        return future
+
+    async def _drain(self) -> None:
+        self._starting = False
+        try:
+            while self._waiting:
+                batch, self._waiting = self._waiting[:_MAX_BATCH], self._waiting[_MAX_BATCH:]
+                try:
+                    results = await self._run([item for item, _ in batch])
+                except Exception as error:
+                    results = [error] * len(batch)
+                for (_, future), result in zip(batch, results, strict=True):
+                    if isinstance(result, asyncio.Future):
+                        result.add_done_callback(partial(_pass_on, future))
+                    else:
+                        _settle(future, result)
+        finally:
+            self._free_lanes += 1
+
+
+def _settle(future: asyncio.Future[Result], result: Result | BaseException) -> None:
+    if future.done():  # its caller has gone
+        return
+    if isinstance(result, BaseException):
+        future.set_exception(result)
+    else:
+        future.set_result(result)
+
+
+def _pass_on(future: asyncio.Future[Result], source: asyncio.Future[Result]) -> None:
+    if source.cancelled():
+        future.cancel()
+    else:
+        _settle(future, source.exception() or source.result())

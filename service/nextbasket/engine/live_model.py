@@ -1,0 +1,75 @@
+"""The model that serves now."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from nextbasket.core.baskets import Basket
+from nextbasket.core.errors import BundleError
+from nextbasket.core.profile import Profile, pack
+from nextbasket.core.shop import Shop
+from nextbasket.core.statistics import Statistics
+from nextbasket.engine.observer import Observer
+from nextbasket.engine.results import ModelInfo, NoModelError
+from nextbasket.model.recommender import Recommender
+from nextbasket.model.registry import Registry
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 5  # a refused bundle may be one that is still being copied
+
+
+class LiveModel:
+    def __init__(self, models_dir: Path | None, shop: Shop, observer: Observer) -> None:
+        self.recommender: Recommender | None = None
+        self._registry = Registry(models_dir) if models_dir else None
+        self._shop, self._observer = shop, observer
+        self._item_ids: set[str] = set()
+        self._refused: tuple[str, float, BundleError] | None = None
+
+    def require(self) -> Recommender:
+        if self.recommender is None:
+            raise NoModelError
+        return self.recommender
+
+    async def refresh(self) -> None:
+        """Takes up the active version once it has loaded. Raises BundleError for a bad one, and keeps the old."""
+        version = self._registry and self._registry.active()
+        if not self._registry or not version or (self.recommender and self.recommender.version == version):
+            return
+        if self._refused and self._refused[0] == version and time.monotonic() < self._refused[1]:
+            raise self._refused[2].with_traceback(None)
+        try:
+            bundle = await asyncio.to_thread(self._registry.load, version)
+        except BundleError as error:
+            self._refused = version, time.monotonic() + _RETRY_SECONDS, error
+            raise
+        self.recommender = Recommender(bundle, self._shop)
+        self._item_ids = {item.item_id for item in bundle.network.items}
+        self._observer.model_changed(bundle.manifest)
+        log.info("Model %s is serving.", version)
+
+    def profile(self, statistics: Statistics, recommender: Recommender | None = None) -> Profile:
+        """Without any model, a profile that the first one will complete."""
+        if not (recommender := recommender or self.recommender):
+            return pack(statistics)
+        started = time.perf_counter()
+        profile = recommender.profile(statistics)
+        self._observer.onnx_time(time.perf_counter() - started)
+        return profile
+
+    def report_stored(self, baskets: Sequence[Basket]) -> None:
+        if self.recommender and baskets:
+            known = [item_id in self._item_ids for basket in baskets for item_id in basket.items]
+            self._observer.items_stored(len(known), known.count(False))
+
+    def info(self) -> ModelInfo:
+        manifests = []
+        if self._registry:
+            for version in self._registry.versions():
+                with suppress(BundleError):
+                    manifests.append(self._registry.manifest(version))
+        return ModelInfo(self.recommender.bundle.manifest if self.recommender else None, manifests)

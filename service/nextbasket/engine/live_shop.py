@@ -1,0 +1,110 @@
+"""Keeps a worker's copy of the counts and the catalogue up to date, and the logs short."""
+
+import asyncio
+import time
+from collections.abc import Iterable, Sequence
+
+from nextbasket.core.catalogue import Catalogue, ItemFacts
+from nextbasket.core.item_table import ItemTable
+from nextbasket.core.shop import Shop
+from nextbasket.store.keys import SHARD_COUNT
+from nextbasket.store.ledger import Position
+from nextbasket.store.store import Store
+
+_COMPACT_BYTES = 4 * 2**20
+_COMPACT_BYTES_PER_ITEM = 100  # compaction rewrites whole tables, so a larger catalogue waits for a longer log
+_COMPACT_SECONDS = 300
+_TRIM_GRACE_SECONDS = 2  # for other workers to read the entries
+
+
+class HintedCatalogue(Catalogue):
+    """Puts what order files call the items under a model's catalogue, which lies under what the shop said."""
+
+    def __init__(self, items: ItemTable) -> None:
+        super().__init__(items)
+        self._hints: dict[str, ItemFacts] = {}
+        self._bundled: Sequence[ItemFacts] = ()
+
+    def hint(self, facts: Iterable[ItemFacts]) -> None:
+        if changed := {item.item_id: item for item in facts if self._hints.get(item.item_id) != item}:
+            self._hints |= changed
+            self.set_defaults(self._bundled)
+
+    def set_defaults(self, facts: Sequence[ItemFacts]) -> None:
+        self._bundled = facts
+        layered = self._hints | {item.item_id: item.over(self._hints.get(item.item_id)) for item in facts}
+        super().set_defaults(list(layered.values()))
+
+
+class LiveShop:
+    def __init__(self, store: Store) -> None:
+        self.shop = Shop()
+        self._catalogue = self.shop.catalogue = HintedCatalogue(self.shop.items)
+        self._store = store
+        self._reading = asyncio.Lock()
+        self._positions: dict[int, Position] = {}  # empty until the counts are loaded
+        self._item_change = 0
+        self._writes = 0
+        self._unread: dict[int, int] = {}  # by shard, the number of this worker's last write that it has not read back
+        self._snapshot: dict[int, Position] = {}
+        self._log_bytes, self._compacted_at = 0, time.monotonic()
+
+    def wrote(self, shard: int) -> None:
+        self._writes += 1
+        self._unread[shard] = self._writes
+
+    async def see_own_writes(self) -> None:
+        """Counts come only from the logs, so that none is applied twice; a read after a write fetches them first."""
+        if not self._positions:
+            await self.catch_up()
+        elif self._unread:
+            async with self._reading:
+                await self._follow_counts(list(self._unread))
+
+    async def catch_up(self) -> None:
+        async with self._reading:
+            await self._follow_items()
+            await self._follow_counts(range(SHARD_COUNT))
+
+    async def see_items(self) -> None:
+        async with self._reading:
+            await self._follow_items()
+
+    async def tidy(self) -> None:
+        """Compacts the logs once they are long or old, unless another worker has done so meanwhile."""
+        long = self._log_bytes > max(_COMPACT_BYTES, _COMPACT_BYTES_PER_ITEM * len(self.shop.items))
+        if not long and not (self._log_bytes and time.monotonic() > self._compacted_at + _COMPACT_SECONDS):
+            return
+        ledger = self._store.ledger
+        snapshot = await ledger.snapshot_positions()
+        self._log_bytes, self._compacted_at = 0, time.monotonic()
+        self._snapshot = await ledger.compact() if snapshot == self._snapshot else snapshot
+        await asyncio.sleep(_TRIM_GRACE_SECONDS)
+        await ledger.trim(self._snapshot)
+
+    async def _follow_items(self) -> None:
+        hints: list[ItemFacts] = []
+        reached = self._item_change
+        async for reached, items in self._store.items.changes(self._item_change):  # noqa: B007
+            if items:
+                self._catalogue.update(item.said for item in items)
+                hints += filter(None, (item.hinted for item in items))
+        self._catalogue.hint(hints)
+        self._item_change = reached
+
+    async def _follow_counts(self, shards: Iterable[int]) -> None:
+        writes, market, ledger = self._writes, self.shop.market, self._store.ledger
+        if self._positions:
+            reading = await ledger.changes({shard: self._positions[shard] for shard in shards})
+            if not reading.broken:
+                if reading.counts:
+                    market.apply(reading.counts)
+                self._positions |= reading.positions
+                self._log_bytes += reading.log_bytes
+        if not self._positions or reading.broken or market.needs_snapshot:
+            await self._store.connect()  # it may be another Redis than before
+            self._snapshot = await ledger.snapshot_positions()
+            reading = await ledger.load()
+            market.reset(reading.counts)
+            self._positions, self._log_bytes = reading.positions, reading.log_bytes
+        self._unread = {s: write for s, write in self._unread.items() if write > writes or s not in reading.positions}

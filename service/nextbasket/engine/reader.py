@@ -1,0 +1,139 @@
+"""Recommendations: concurrent calls share one read from Redis and one run of the model."""
+
+import asyncio
+import time
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from nextbasket.core.errors import ShopBehindError
+from nextbasket.core.profile import Profile, Request
+from nextbasket.core.query import Answer, Query
+from nextbasket.engine.coalescer import Coalescer
+from nextbasket.engine.folding import fold, statistics_of
+from nextbasket.engine.live_model import LiveModel
+from nextbasket.engine.live_shop import LiveShop
+from nextbasket.engine.observer import Observer
+from nextbasket.model.recommender import Recommender
+from nextbasket.store.errors import StoreUnavailableError
+from nextbasket.store.records import Record
+from nextbasket.store.store import Store
+from nextbasket.store.users import Glance
+
+_REPLAYS_AT_ONCE = 4
+_PROFILES_A_TURN = 4
+_NOBODY: Glance = (0, None, None, ())
+_Reply = Answer | Exception | asyncio.Future[Answer]
+
+
+class Ask(NamedTuple):
+    user_id: str | None
+    query: Query
+    at_given: bool
+
+
+class Reader:
+    def __init__(self, store: Store, model: LiveModel, live_shop: LiveShop, observer: Observer) -> None:
+        self._users, self._model, self._live_shop, self._observer = store.users, model, live_shop, observer
+        self.asks = Coalescer(self._answer)
+        # One lane, so a new model rebuilds a batch of profiles at a time, beside the readers who need none.
+        self._stale = Coalescer(self._answer_stale)
+        self._replays = asyncio.Semaphore(_REPLAYS_AT_ONCE)
+
+    async def warm(self, user_ids: Sequence[str]) -> int:
+        _, rebuilt = await self._rebuild(self._model.require(), user_ids)
+        await self._users.replace_profiles(rebuilt)
+        return len(rebuilt)
+
+    async def _answer(self, asks: list[Ask]) -> list[_Reply]:
+        recommender = self._model.require()
+        wanted = [(user_id, recommender.needs_tail(query)) for user_id, query, _ in asks if user_id is not None]
+        found = iter(await self._users.glance(wanted))
+        return await self._respond(recommender, asks, [_NOBODY if ask[0] is None else next(found) for ask in asks])
+
+    async def _answer_stale(self, asks: list[Ask]) -> list[_Reply]:
+        recommender = self._model.require()
+        records, rebuilt = await self._rebuild(recommender, {ask.user_id for ask in asks if ask.user_id is not None})
+        with suppress(StoreUnavailableError):  # a full Redis still serves reads
+            await self._users.replace_profiles(rebuilt)
+        glances: dict[str | None, Glance] = {}
+        for record in records:
+            head, tail = record.profile or (None, None)
+            glances[record.user_id] = record.last_us, head, tail, record.muted
+        return await self._respond(recommender, asks, [glances[ask.user_id] for ask in asks])
+
+    async def _respond(self, recommender: Recommender, asks: list[Ask], glances: list[Glance]) -> list[_Reply]:
+        await self._live_shop.see_own_writes()
+        replies: dict[int, _Reply] = {}
+        requests: dict[int, Request] = {}
+        for number, (ask, (last_us, head, tail, muted)) in enumerate(zip(asks, glances, strict=True)):
+            if head and ask.at_given and ask.query.at_us <= last_us:
+                replies[number] = asyncio.ensure_future(self._replay(ask))
+            elif head and not recommender.is_current(head):
+                replies[number] = self._stale.submit(ask)
+            else:
+                requests[number] = Request(ask.user_id, _personal(ask.query, last_us, muted), head, tail)
+        answers = self._score(recommender, list(requests.values()))
+        for number, answer in zip(requests, answers, strict=True):
+            behind = isinstance(answer, ShopBehindError)
+            replies[number] = asyncio.ensure_future(self._after_catching_up(asks[number])) if behind else answer
+        return [replies[number] for number in range(len(asks))]
+
+    async def _after_catching_up(self, ask: Ask) -> Answer:
+        """Another worker has just stored an item that is new to the shop."""
+        await self._live_shop.catch_up()
+        return await self._replay(ask)
+
+    async def _replay(self, ask: Ask) -> Answer:
+        """Answers from the history itself."""
+        assert ask.user_id is not None
+        async with self._replays:
+            (record,) = await self._users.read_whole([ask.user_id])
+            baskets = [b for b in record.history() if not ask.at_given or b.timestamp_us < ask.query.at_us]
+            statistics = await fold(baskets)
+        recommender = self._model.require()
+        self._live_shop.shop.items.register({item_id for basket in baskets for item_id in basket.items})
+        request = Request(ask.user_id, _personal(ask.query, int(statistics.habits.last_us), record.muted))
+        if baskets:
+            request.head, request.tail = self._model.profile(statistics, recommender)
+        (answer,) = self._score(recommender, [request])
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def _score(self, recommender: Recommender, requests: list[Request]) -> Sequence[Answer | Exception]:
+        """A request that fails does not fail the others."""
+        if not requests:
+            return []
+        started = time.perf_counter()
+        try:
+            answers = recommender.recommend(requests)
+        except Exception as error:
+            return [self._score(recommender, [request])[0] for request in requests] if requests[1:] else [error]
+        self._observer.onnx_time(time.perf_counter() - started)
+        self._observer.answered(len(answers), [answer.source for answer in answers].count("popular"))
+        return answers
+
+    async def _rebuild(
+        self, recommender: Recommender, user_ids: Collection[str]
+    ) -> tuple[list[Record], list[tuple[Record, Profile]]]:
+        """The users' records with current profiles, and those of the profiles that had to be made."""
+        records, rebuilt = await self._users.read([(user_id, ()) for user_id in user_ids]), []
+        for number, record in enumerate(records):
+            if record.profile is None or recommender.is_current(record.profile.head):
+                continue
+            while (statistics := await statistics_of(record)) is None:
+                (record,) = records[number : number + 1] = await self._users.read_whole([record.user_id])
+            if record.profile:
+                record.profile = self._model.profile(statistics, recommender)
+                rebuilt.append((record, record.profile))
+            if len(rebuilt) % _PROFILES_A_TURN == 0:
+                await asyncio.sleep(0)
+        return records, rebuilt
+
+
+def _personal(query: Query, last_us: int, muted: tuple[str, ...]) -> Query:
+    if muted or query.at_us < last_us:
+        return replace(query, at_us=max(query.at_us, last_us), exclude=query.exclude + muted)
+    return query

@@ -1,0 +1,127 @@
+"""The one way in which users change: read, edit a draft, fold, and commit unless someone else was quicker."""
+
+import asyncio
+import random
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import TypeVar
+
+from nextbasket.core.baskets import Basket
+from nextbasket.core.counts import counts_change
+from nextbasket.core.statistics import NO_STATISTICS
+from nextbasket.engine.folding import fold, statistics_of
+from nextbasket.engine.live_model import LiveModel
+from nextbasket.engine.live_shop import LiveShop
+from nextbasket.store.errors import StoreUnavailableError
+from nextbasket.store.keys import shard_of
+from nextbasket.store.records import Merges, Record, Update, by_order
+from nextbasket.store.store import Store
+
+Result = TypeVar("Result")
+_ATTEMPTS = 60
+_USERS_A_TURN = 16
+
+
+class Draft:
+    """A user as they are to be. What an edit leaves as it was is not written."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.changed: dict[str, Basket] = {}
+        self.muted: tuple[str, ...] | None = None
+        self.merges: Merges | None = None
+        self.erased = False  # needs a whole record
+
+    def get(self, basket_id: str) -> Basket | None:
+        """A cancelled basket has no items."""
+        return self.changed.get(basket_id) or self.record.baskets.get(basket_id)
+
+    def put(self, basket: Basket) -> None:
+        if basket != self.get(basket.basket_id):
+            self.changed[basket.basket_id] = basket
+
+    def cancel(self, basket_id: str) -> bool:
+        """Returns whether there was a basket to remove."""
+        old = self.get(basket_id)
+        self.put(Basket(basket_id, old.timestamp_us if old else 0, {}))
+        return bool(old and old.items)
+
+
+class Writer:
+    def __init__(self, store: Store, model: LiveModel, live_shop: LiveShop) -> None:
+        self.users, self._model, self._live_shop = store.users, model, live_shop
+
+    async def edit(
+        self, wanted: Mapping[str, Collection[str] | None], change: Callable[[Draft], Result]
+    ) -> dict[str, Result]:
+        """Takes, by user, the ids of the baskets that `change` looks at, or None for all. It may run many times."""
+        results: dict[str, Result] = {}
+        left, attempt = dict(wanted), 0
+        while left:
+            updates, partly_read = [], set()
+            for number, record in enumerate(await self.users.read(list(left.items())), 1):
+                results[record.user_id] = change(draft := Draft(record))
+                if draft.changed or draft.erased or draft.muted is not None or draft.merges is not None:
+                    if update := await self.prepare(draft):
+                        updates.append(update)
+                    else:
+                        partly_read.add(record.user_id)
+                if number % _USERS_A_TURN == 0:
+                    await asyncio.sleep(0)
+            # After a lost race users go one by one, so that a busy one cannot starve the others of its shard.
+            lost = await self.commit(updates, together=not attempt)
+            left = {user_id: left[user_id] for user_id in lost} | dict.fromkeys(partly_read)
+            if lost:
+                await back_off(attempt := attempt + 1)
+        return results
+
+    async def edit_one(
+        self, user_id: str, basket_ids: Collection[str] | None, change: Callable[[Draft], Result]
+    ) -> Result:
+        return (await self.edit({user_id: basket_ids}, change))[user_id]
+
+    async def prepare(self, draft: Draft) -> Update | None:
+        """None where this takes the whole history, and the record holds only part of it."""
+        record = draft.record
+        update = Update(record, draft.changed, muted=draft.muted, merges=draft.merges, erase=draft.erased)
+        added = sorted((basket for basket in draft.changed.values() if basket.items), key=by_order)
+        replaced = map(record.baskets.get, record.baskets if draft.erased else draft.changed)
+        removed = [basket for basket in replaced if basket and basket.items]
+        if not added and not removed:
+            return update
+        if (before := await statistics_of(record)) is None:
+            return None
+        if draft.erased:
+            after = NO_STATISTICS
+        elif not removed and before.precedes(added[0].timestamp_us):
+            after = await fold(added, before)
+        elif record.whole:
+            kept = (basket for basket in (record.baskets | draft.changed).values() if basket.items)
+            after = await fold(sorted(kept, key=by_order))
+        else:
+            return None
+        update.counts = counts_change(before, after, added, removed)
+        if after.habits.baskets:
+            update.profile, update.last_us = self._model.profile(after), int(after.habits.last_us)
+        else:
+            update.drop_profile = True
+        return update
+
+    async def commit(self, updates: Sequence[Update], together: bool = False) -> list[str]:
+        """Returns the users whose update did not land."""
+        groups: defaultdict[int, list[Update]] = defaultdict(list)
+        for number, update in enumerate(updates):
+            groups[shard_of(update.record.user_id).number if together else number].append(update)
+        lost = []
+        for group, landed in zip(groups.values(), await self.users.commit(list(groups.values())), strict=True):
+            if landed:
+                self._live_shop.wrote(shard_of(group[0].record.user_id).number)
+            else:
+                lost += [update.record.user_id for update in group]
+        return lost
+
+
+async def back_off(attempt: int) -> None:
+    if attempt >= _ATTEMPTS:
+        raise StoreUnavailableError("Too many writes for one user are under way at once.")
+    await asyncio.sleep(random.uniform(0, 0.002 * attempt))

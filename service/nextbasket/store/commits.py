@@ -1,0 +1,83 @@
+"""The one script through which users change."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from nextbasket.core.counts import total
+from nextbasket.store import keys
+from nextbasket.store.records import TIME, Update, encode_basket, timeline_entry
+from nextbasket.store.router import Command, Script
+
+# Redis never undoes half a script, so every check comes first. A full Redis refuses only a script's first write.
+_COMMIT = Script("""
+local users = (#KEYS - 3) / 2
+for user = 1, users do
+    if (redis.call('HGET', KEYS[2 + 2 * user], 'r') or '') ~= ARGV[1 + user] then return 0 end
+end
+local at = users + 2
+while at <= #ARGV do
+    local last = at + 2 + ARGV[at + 2]
+    redis.call(ARGV[at], KEYS[tonumber(ARGV[at + 1])], unpack(ARGV, at + 3, last))
+    at = last + 1
+end
+if ARGV[1] ~= '' then
+    redis.call('HSET', KEYS[2], 'last', redis.call('XADD', KEYS[1], '*', 'c', ARGV[1]))
+end
+return 1
+""")
+_USERS_KEY = 3
+_MAX_WORDS = 1_000  # Lua unpacks at most 8,000 values; even, so that pairs stay together
+
+_Step = tuple[str, int, list[Any]]  # a command, its key's place in KEYS, and its other words
+
+
+def commit_command(shard: keys.Shard, updates: Sequence[Update]) -> Command:
+    """Applies all of these updates to users of one shard, with one entry in its log, or none of them."""
+    counts = updates[0].counts if len(updates) == 1 else total(update.counts for update in updates)
+    names = [shard.log, shard.log_ends, shard.users]
+    arguments: list[Any] = [msgspec.msgpack.encode(counts) if counts else b""]
+    arguments += [update.record.revision for update in updates]
+    for update in updates:
+        names += shard.user(update.record.user_id), shard.timeline(update.record.user_id)
+        for command, key, words in _steps(update, user_key=len(names) - 1, timeline_key=len(names)):
+            for start in range(0, len(words) or 1, _MAX_WORDS):
+                part = words[start : start + _MAX_WORDS]
+                arguments += command, key, len(part), *part
+    return _COMMIT(shard.slot, names, arguments)
+
+
+def _steps(update: Update, user_key: int, timeline_key: int) -> Iterator[_Step]:
+    record = update.record
+    if update.erase:
+        yield from (("DEL", user_key, []), ("DEL", timeline_key, []), ("ZREM", _USERS_KEY, [record.user_id]))
+        return
+    fields: list[Any] = [keys.REVISION, os.urandom(12)]
+    dropped: list[bytes] = []
+    entered: list[Any] = []
+    left = []
+    for basket_id, basket in update.baskets.items():
+        fields += keys.BASKET + basket_id.encode(), encode_basket(basket)
+        if old := record.baskets.get(basket_id):
+            left.append(timeline_entry(old))
+        if basket.items:
+            entered += 0, timeline_entry(basket)
+    if update.profile is not None:
+        fields += keys.HEAD, TIME.pack(update.last_us) + update.profile.head, keys.TAIL, update.profile.tail
+    elif update.drop_profile:
+        dropped += keys.HEAD, keys.TAIL
+    for name, value in ((keys.MUTED, update.muted), (keys.MERGES, update.merges)):
+        if value:
+            fields += name, msgspec.msgpack.encode(value)
+        elif value is not None:
+            dropped.append(name)
+    steps: list[_Step] = [
+        ("HSET", user_key, fields),
+        ("HDEL", user_key, dropped),
+        ("ZREM", timeline_key, left),
+        ("ZADD", timeline_key, entered),
+        ("ZADD", _USERS_KEY, [] if record.revision else [0, record.user_id]),
+    ]
+    yield from (step for step in steps if step[2])

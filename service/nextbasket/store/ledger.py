@@ -1,0 +1,156 @@
+"""The store-wide counts: a snapshot that knows its position in each shard's log, and the entries after that."""
+
+import asyncio
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+
+import msgspec
+
+from nextbasket.core.counts import DAY_PREFIX, DAYS, ITEM_TABLES, TOTALS, Counts, recent_days
+from nextbasket.store import keys
+from nextbasket.store.router import Router, Script
+
+Position = tuple[int, int]  # a log entry's id: milliseconds, and a sequence number
+_START = dict.fromkeys(range(keys.SHARD_COUNT), (0, 0))
+_POSITIONS = "positions"  # the snapshot's field beside its tables
+_ENTRIES_AT_ONCE = 200
+_CHANGE = msgspec.msgpack.Decoder(Counts)
+
+_READ_LOG = Script("""
+local ends = redis.call('HMGET', KEYS[2], 'last', 'trimmed')
+return {ends[1], ends[2], redis.call('XRANGE', KEYS[1], ARGV[1], '+', 'COUNT', ARGV[2])}
+""")
+_APPEND = Script("redis.call('HSET', KEYS[2], 'last', redis.call('XADD', KEYS[1], '*', 'c', ARGV[1]))")
+_TRIM = Script("""
+local gone = redis.call('XREVRANGE', KEYS[1], ARGV[1], '-', 'COUNT', 1)[1]
+if gone then
+    redis.call('XTRIM', KEYS[1], 'MAXLEN', #redis.call('XRANGE', KEYS[1], gone[1], '+') - 1)
+    redis.call('HSET', KEYS[2], 'trimmed', gone[1])
+end
+""")
+_SAVE = Script("""
+if (redis.call('HGET', KEYS[1], 'positions') or '') ~= ARGV[1] then return 0 end
+for at = 2, #ARGV, 2 do
+    if ARGV[at + 1] == '' then redis.call('HDEL', KEYS[1], ARGV[at])
+    else redis.call('HSET', KEYS[1], ARGV[at], ARGV[at + 1]) end
+end
+return 1
+""")
+
+
+@dataclass(slots=True)
+class Reading:
+    counts: Counts = field(default_factory=dict)
+    positions: dict[int, Position] = field(default_factory=dict)  # by shard, after these counts
+    log_bytes: int = 0
+    broken: bool = False  # a log was trimmed past the start, or has gone back before it
+
+
+def add_into(counts: Counts, change: Counts) -> None:
+    """In time that grows with `change` alone. Takes over its tables."""
+    for name, amounts in change.items():
+        table = counts.setdefault(name, amounts)
+        if table is not amounts:
+            for key, amount in amounts.items():
+                if summed := table.get(key, 0) + amount:
+                    table[key] = summed
+                else:
+                    del table[key]
+        if not table:
+            del counts[name]
+
+
+class Ledger:
+    def __init__(self, router: Router) -> None:
+        self._router = router
+
+    async def changes(self, after: Mapping[int, Position]) -> Reading:
+        """The sum of these shards' entries after these positions."""
+        reading, unread = Reading(positions=dict(after)), [keys.SHARDS[number] for number in after]
+        while unread:
+            starts = [reading.positions[shard.number] for shard in unread]
+            commands = [
+                _READ_LOG(shard.slot, [shard.log, shard.log_ends], [f"{ms}-{n + 1}", _ENTRIES_AT_ONCE])
+                for shard, (ms, n) in zip(unread, starts, strict=True)
+            ]
+            replies, unread = zip(unread, starts, await self._router.run(commands), strict=True), []
+            for shard, start, (last, trimmed, entries) in replies:
+                reading.broken |= not _position(trimmed) <= start <= _position(last)
+                if len(entries) == _ENTRIES_AT_ONCE:
+                    last = entries[-1][0]
+                    unread.append(shard)
+                reading.positions[shard.number] = _position(last)
+                for _, (_, data) in entries:
+                    add_into(reading.counts, _CHANGE.decode(data))
+                    reading.log_bytes += len(data)
+                if entries:
+                    await asyncio.sleep(0)
+        return reading
+
+    async def load(self, every_day: bool = False) -> Reading:
+        """The whole counts as they are now, with the day tables of `recent_days` unless `every_day`."""
+        while True:
+            mark, counts = await self._tables([DAYS])
+            reading = await self.changes(_decode_positions(mark))
+            add_into(counts, {DAYS: dict(reading.counts.get(DAYS, {}))})
+            days = [int(day) for day in counts.get(DAYS, ())]
+            names = [TOTALS, DAYS, *ITEM_TABLES]
+            names += [f"{DAY_PREFIX}{day}" for day in (days if every_day else recent_days(days))]
+            mark_now, counts = await self._tables(names)
+            # Logs are trimmed only after the snapshot moves, so an unmoved one has missed nothing.
+            if mark_now == mark:
+                add_into(counts, {name: reading.counts[name] for name in names if name in reading.counts})
+                return Reading(counts, reading.positions, reading.log_bytes)
+
+    async def snapshot_positions(self) -> dict[int, Position]:
+        return _decode_positions((await self._tables([]))[0])
+
+    async def compact(self) -> dict[int, Position]:
+        """Moves the logs' entries into the snapshot, unless another worker is quicker. Returns what may be trimmed."""
+        mark, _ = await self._tables([])
+        reading = await self.changes(start := _decode_positions(mark))
+        if reading.positions == start:
+            return start
+        names = list(reading.counts)
+        _, counts = await self._tables(names)
+        add_into(counts, reading.counts)
+        tables = await asyncio.to_thread(lambda: [(name, _encode_table(counts.get(name))) for name in names])
+        words = [mark, _POSITIONS, msgspec.msgpack.encode(reading.positions), *chain.from_iterable(tables)]
+        saved = await self._router.one(_SAVE(keys.SHOP_SLOT, [keys.COUNTS], words), patient=True)
+        return reading.positions if saved else start
+
+    async def trim(self, positions: Mapping[int, Position]) -> None:
+        """Drops entries that the snapshot holds. A worker that has not read them yet loads the snapshot instead."""
+        shards = ((keys.SHARDS[number], position) for number, position in positions.items())
+        await self._router.run([_TRIM(s.slot, [s.log, s.log_ends], [f"{ms}-{n}"]) for s, (ms, n) in shards])
+
+    async def correct(self, change: Counts) -> None:
+        shard = keys.SHARDS[0]
+        command = _APPEND(shard.slot, [shard.log, shard.log_ends], [msgspec.msgpack.encode(change)])
+        await self._router.one(command, patient=True)
+
+    async def _tables(self, names: Sequence[str]) -> tuple[bytes, Counts]:
+        """The snapshot's encoded positions, and these of its tables."""
+        command = keys.SHOP_SLOT, ("HMGET", keys.COUNTS, _POSITIONS, *names)
+        mark, *tables = await self._router.one(command, patient=len(names) > 1)
+        found = [(name, data) for name, data in zip(names, tables, strict=True) if data]
+        return mark or b"", await asyncio.to_thread(_decode_tables, found) if found else {}
+
+
+def _encode_table(table: dict[str, int] | None) -> bytes:
+    return zlib.compress(msgspec.msgpack.encode(table), level=1) if table else b""
+
+
+def _decode_tables(tables: Iterable[tuple[str, bytes]]) -> Counts:
+    return {name: msgspec.msgpack.decode(zlib.decompress(data), type=dict[str, int]) for name, data in tables}
+
+
+def _decode_positions(mark: bytes) -> dict[int, Position]:
+    return msgspec.msgpack.decode(mark, type=dict[int, Position]) if mark else dict(_START)
+
+
+def _position(entry_id: bytes | None) -> Position:
+    milliseconds, sequence = (entry_id or b"0-0").split(b"-")
+    return int(milliseconds), int(sequence)

@@ -1,0 +1,135 @@
+"""Reading and changing users. Each user is read in one command, and so as they stood at one moment."""
+
+import base64
+from collections.abc import AsyncIterator, Iterable, Sequence
+
+from nextbasket.core.baskets import Basket
+from nextbasket.core.errors import InvalidInputError
+from nextbasket.core.profile import Profile
+from nextbasket.store import keys
+from nextbasket.store.commits import commit_command
+from nextbasket.store.keys import shard_of
+from nextbasket.store.records import TIME, Record, Update, decode_basket, decode_muted, decode_record
+from nextbasket.store.router import Command, Router, Script
+
+# What a recommendation needs: the last basket's time, the profile's head and tail, and the muted items.
+Glance = tuple[int, bytes | None, bytes | None, tuple[str, ...]]
+
+_PAGE = Script("""
+local page = {}
+for n, entry in ipairs(redis.call('ZRANGEBYLEX', KEYS[2], ARGV[1], '+', 'LIMIT', 0, ARGV[2])) do
+    page[n] = {entry, redis.call('HGET', KEYS[1], 'b:' .. string.sub(entry, 9))}
+end
+return page
+""")
+_SET_PROFILE = Script("""
+if redis.call('HGET', KEYS[1], 'r') == ARGV[1] then redis.call('HSET', KEYS[1], unpack(ARGV, 2)) end
+""")
+_PLAIN_FIELDS = (keys.REVISION, keys.HEAD, keys.TAIL, keys.MUTED)
+_GLANCE_FIELDS = {False: (keys.HEAD, keys.MUTED), True: (keys.HEAD, keys.MUTED, keys.TAIL)}
+_IDS_AT_ONCE = 256
+_RECORDS_AT_ONCE = 32
+_SAMPLED_PER_SHARD = 8
+
+
+class Users:
+    def __init__(self, router: Router) -> None:
+        self._router = router
+
+    async def glance(self, wanted: Iterable[tuple[str, bool]]) -> list[Glance]:
+        """Takes each user's id, and whether to read their tail."""
+        commands = []
+        for user_id, with_tail in wanted:
+            shard = shard_of(user_id)
+            commands.append((shard.slot, ("HMGET", shard.user(user_id), *_GLANCE_FIELDS[with_tail])))
+        return [
+            (TIME.unpack_from(head)[0], head[TIME.size :], tail[0] if tail else None, decode_muted(muted))
+            if head
+            else (0, None, None, decode_muted(muted))
+            for head, muted, *tail in await self._router.run(commands)
+        ]
+
+    async def read(self, wanted: Sequence[tuple[str, Iterable[str] | None]]) -> list[Record]:
+        """Takes each user's id with the ids of the baskets to read, or None for the whole user."""
+        commands: list[Command] = []
+        for user_id, basket_ids in wanted:
+            shard = shard_of(user_id)
+            if basket_ids is None:
+                commands.append((shard.slot, ("HGETALL", shard.user(user_id))))
+            else:
+                fields = (keys.BASKET + basket_id.encode() for basket_id in basket_ids)
+                commands.append((shard.slot, ("HMGET", shard.user(user_id), *_PLAIN_FIELDS, *fields)))
+        records = []
+        for (user_id, ids), (_, words), reply in zip(wanted, commands, await self._router.run(commands), strict=True):
+            names, values = (reply[::2], reply[1::2]) if ids is None else (words[2:], reply)
+            records.append(decode_record(user_id, dict(zip(names, values, strict=True)), whole=ids is None))
+        return records
+
+    async def read_whole(self, user_ids: Iterable[str]) -> list[Record]:
+        return await self.read([(user_id, None) for user_id in user_ids])
+
+    async def commit(self, groups: Sequence[Sequence[Update]]) -> list[bool]:
+        """Each group holds users of one shard, and lands whole, or not at all if one of them has changed."""
+        commands = [commit_command(shard_of(group[0].record.user_id), group) for group in groups]
+        return [bool(reply) for reply in await self._router.run(commands)]
+
+    async def replace_profiles(self, profiles: Iterable[tuple[Record, Profile]]) -> None:
+        """Skips a user who has changed or gone since the record was read, and fails no concurrent write."""
+        commands = []
+        for record, profile in profiles:
+            shard = shard_of(record.user_id)
+            fields = keys.HEAD, TIME.pack(record.last_us) + profile.head, keys.TAIL, profile.tail
+            commands.append(_SET_PROFILE(shard.slot, [shard.user(record.user_id)], [record.revision, *fields]))
+        await self._router.run(commands)
+
+    async def page(self, user_id: str, limit: int, cursor: str | None) -> tuple[list[Basket], str | None]:
+        shard = shard_of(user_id)
+        names = [shard.user(user_id), shard.timeline(user_id)]
+        found = await self._router.one(_PAGE(shard.slot, names, [_after(cursor) if cursor else "-", limit + 1]))
+        baskets = [decode_basket(entry[TIME.size :].decode(), data) for entry, data in found[:limit]]
+        return baskets, base64.urlsafe_b64encode(found[limit - 1][0]).decode().rstrip("=") if found[limit:] else None
+
+    async def ids(self) -> AsyncIterator[list[str]]:
+        """Every user once, in batches; also those who have only cancellations or muted items."""
+        for shard in keys.SHARDS:
+            start = b"-"
+            while batch := await self._router.one(_ids_command(shard, start, _IDS_AT_ONCE)):
+                yield [user_id.decode() for user_id in batch]
+                start = b"(" + batch[-1]
+
+    async def records(self) -> AsyncIterator[Record]:
+        async for user_ids in self.ids():
+            for start in range(0, len(user_ids), _RECORDS_AT_ONCE):
+                for record in await self.read_whole(user_ids[start : start + _RECORDS_AT_ONCE]):
+                    if record.revision:
+                        yield record
+
+    async def count(self) -> int:
+        """How many `ids` gives."""
+        return sum(await self._router.run([(shard.slot, ("ZCARD", shard.users)) for shard in keys.SHARDS]))
+
+    async def basket_counts(self, user_ids: Sequence[str]) -> dict[str, int]:
+        """Of those users who have a basket."""
+        shards = zip(user_ids, map(shard_of, user_ids), strict=True)
+        sizes = await self._router.run([(shard.slot, ("ZCARD", shard.timeline(user_id))) for user_id, shard in shards])
+        return {user_id: size for user_id, size in zip(user_ids, sizes, strict=True) if size}
+
+    async def sample(self, count: int) -> list[tuple[str, int]]:
+        """Of the first few users of each shard, those with the most baskets."""
+        batches = await self._router.run([_ids_command(shard, b"-", _SAMPLED_PER_SHARD) for shard in keys.SHARDS])
+        sizes = await self.basket_counts([user_id.decode() for batch in batches for user_id in batch])
+        return sorted(sizes.items(), key=lambda user: (-user[1], user[0]))[:count]
+
+
+def _ids_command(shard: keys.Shard, start: bytes, count: int) -> Command:
+    return shard.slot, ("ZRANGEBYLEX", shard.users, start, "+", "LIMIT", 0, count)
+
+
+def _after(cursor: str) -> bytes:
+    try:
+        entry = base64.b64decode(cursor + "=" * (-len(cursor) % 4), altchars=b"-_", validate=True)
+    except ValueError:
+        entry = b""
+    if len(entry) <= TIME.size or entry[0]:  # any time before the year 4000 starts with a zero byte
+        raise InvalidInputError("cursor", "must be the `next` of an earlier page")
+    return b"(" + entry
