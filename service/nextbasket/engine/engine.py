@@ -171,6 +171,7 @@ class Engine:
         return [self.live_shop.shop.catalogue.get(item_id) for item_id in item_ids]
 
     async def search_items(self, text: str, limit: int) -> list[ItemFacts]:
+        await self.live_shop.see_own_writes()
         return await search_items(self.live_shop.shop, text, limit)
 
     async def warm(self, progress: Progress = lambda users: None) -> int:
