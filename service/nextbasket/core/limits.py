@@ -9,6 +9,7 @@ MAX_MUTED_ITEMS = 2_000  # of each user
 MAX_SECONDS_AHEAD = 86_400
 MAX_BODY_BYTES = 4 * 2**20
 MAX_BODY_SECONDS = 30
+MAX_HEAD_BYTES = 64 * 2**10  # of a request line and headers that are still arriving
 MAX_QUERY_BYTES = 32 * 2**10
 MAX_BATCH_BASKETS = 1_000
 MAX_BATCH_ITEMS = 10_000
