@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.trained", "tests.servers"]
+pytest_plugins = ["tests.trained", "tests.servers", "tests.redis_servers"]
