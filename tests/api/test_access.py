@@ -4,7 +4,9 @@ import httpx
 import pytest
 
 from nextbasket.api.access import Access
+from nextbasket.api.app import Settings, create_app
 from nextbasket.core.errors import NextbasketError
+from nextbasket.engine import EngineOptions
 from tests.api.answers import history, refusal
 from tests.servers import FULL_KEY, READ_KEY
 
@@ -50,6 +52,16 @@ def test_no_other_spelling_of_a_path_gets_past_the_key(service):
         ):
             assert stranger.get(path).status_code in (401, 404), path
         assert stranger.head("/v1/users/a").status_code == 401
+
+
+async def test_the_consoles_files_need_no_key_and_may_load_nothing_from_other_hosts(tmp_path, monkeypatch):
+    (tmp_path / "index.html").write_text("<h1>Console</h1>")
+    monkeypatch.setattr("nextbasket.api.app._CONSOLE", tmp_path)
+    app = create_app(Settings("", tmp_path, tmp_path, Access([FULL_KEY]), EngineOptions()))
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost") as stranger:
+        page = await stranger.get("/")
+    assert page.text == "<h1>Console</h1>"
+    assert "default-src 'self'" in page.headers["content-security-policy"]
 
 
 def test_without_a_key_only_local_callers_are_served(start_service):

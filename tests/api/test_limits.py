@@ -1,5 +1,6 @@
 import asyncio
 import re
+import socket
 from pathlib import Path
 
 import httpx
@@ -55,6 +56,13 @@ def test_queries_and_pages_have_limits(http, user):
     assert refusal(http.get(f"{user}/baskets", params={"limit": limits.MAX_PAGE + 1})) == (422, "limit")
 
 
+def test_headers_that_never_end_are_cut_off(service):
+    url = httpx.URL(service.url)
+    with socket.create_connection((url.host, url.port), timeout=10) as connection:
+        connection.sendall(b"GET /health HTTP/1.1\r\nCookie: ".ljust(limits.MAX_HEAD_BYTES + 1, b"a"))
+        assert connection.recv(1_000).startswith(b"HTTP/1.1 400")
+
+
 def test_a_problem_stays_small_whatever_was_sent(http, user):
     response = http.post(f"{user}/baskets", json={"items": ["a"]} | {"x" * 500 + text: 1 for text in ids(500)})
     assert response.status_code == 422
@@ -78,16 +86,14 @@ async def stalled(start, release):
 async def test_a_full_worker_refuses_at_once_and_recovers(local, monkeypatch, limit, value):
     monkeypatch.setattr(limits, limit, value)
     release, url = asyncio.Event(), "/v1/users/a/baskets"
-    held = [
-        asyncio.create_task(local.post(url, content=stalled(b"{}" + b" " * 8, release), headers=JSON)) for _ in "123"
-    ]
+    held = [asyncio.create_task(local.post(url, content=stalled(b"{".ljust(10), release), headers=JSON)) for _ in "123"]
     await asyncio.sleep(0.05)
     refused = await local.post(url, json={})
     assert (refusal(refused), refused.headers["retry-after"]) == ((503, None), "1")
     assert (await local.get("/health")).status_code == 200
     release.set()
     assert [response.status_code for response in await asyncio.gather(*held)] == [422] * 3
-    assert refusal(await local.post(url, json={})) == (422, "items")
+    assert refusal(await local.post(url, content="{", headers=JSON)) == (422, "body")
 
 
 async def test_a_stalled_upload_is_given_up(local, monkeypatch):

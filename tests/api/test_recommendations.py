@@ -31,6 +31,7 @@ def test_a_posted_question_gets_the_answer_of_the_same_get(http, regular):
     got = http.get(url, params=question)
     assert got.json() == http.post(url, json=question).json()
     assert rice not in item_ids(got)
+    assert len(item_ids(http.post(url, json={"k": 1.0}))) == 1
     assert item_ids(http.post(url, json={"allow": [milk, "never heard of"]})) == [milk]
     assert item_ids(http.post(url, json={"allow": []})) == []
 

@@ -23,6 +23,7 @@ def test_unknown_paths_methods_and_parameters_are_refused(http, user):
     wrong = http.delete(f"{user}/baskets")
     assert (refusal(wrong), wrong.headers["allow"]) == ((405, "method"), "POST, GET")
     assert refusal(http.post(f"{user}/baskets?basket_id=1", json={"items": ["a"]})) == (422, "basket_id")
+    assert refusal(http.post(f"{user}/recommendations?k=1", json={})) == (422, "k")
     assert refusal(http.delete(f"{user}?dry_run=true")) == (422, "dry_run")
     assert http.head("/health").status_code == http.get("/ready?probe=1").status_code == 200
 

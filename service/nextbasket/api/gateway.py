@@ -59,6 +59,7 @@ class Gateway:
                 intake.check(scope["query_string"])
             endpoint.check_method()
             if endpoint.takes_body:
+                endpoint.read_query(scope["query_string"])
                 await intake.read(headers, receive, body)
             shortcut = self._shortcuts.get(endpoint.operation)
             answer = shortcut(endpoint, ids, scope["query_string"], body) if shortcut else None
@@ -89,7 +90,8 @@ class Gateway:
         async def keep(message: Message) -> None:
             sent.append(message)
 
-        await self._app(scope, replay, keep)
+        # HEAD runs as GET; the server leaves out the body.
+        await self._app({**scope, "method": "GET"} if scope["method"] == "HEAD" else scope, replay, keep)
         start, *parts = sent
         response = Response(b"".join(part["body"] for part in parts), start["status"])
         response.raw_headers = list(start["headers"])

@@ -64,8 +64,8 @@ def _not_far_ahead(moment_us: int) -> int:
 def _count_or_auto(value: object) -> object:
     if isinstance(value, str) and value.isascii() and value.isdigit() and len(value) < 9:
         value = int(value)
-    if value == "auto" or (type(value) is int and 1 <= value <= limits.MAX_K):
-        return value
+    if value == "auto" or (type(value) in (int, float) and value in range(1, limits.MAX_K + 1)):
+        return int(value) if isinstance(value, float) else value
     raise ValueError(f"Give a whole number from 1 to {limits.MAX_K}, or auto")
 
 

@@ -1,4 +1,4 @@
-"""The two busy routes, without FastAPI's dependency injection, which would cost more than the model.
+"""The busy routes, without FastAPI's dependency injection, which would cost about as much as the model.
 
 They use the routes' own types and handlers. Whatever those types refuse is left to FastAPI, to say why.
 """
@@ -13,31 +13,40 @@ from starlette.datastructures import State
 
 from nextbasket.api.endpoints import Endpoint
 from nextbasket.api.gateway import Shortcut
-from nextbasket.api.inputs import NewBasket, Question, SegmentId
+from nextbasket.api.inputs import NewBasket, PostedQuestion, Question, SegmentId
 from nextbasket.api.routes import baskets, recommendations
 
 _user_id = TypeAdapter(SegmentId).validator.validate_python
+_RECOMMENDING = (
+    recommendations.get_recommendations,
+    recommendations.query_recommendations,
+    recommendations.get_anonymous_recommendations,
+    recommendations.query_anonymous_recommendations,
+)
 
 
 def shortcuts(state: State) -> dict[str | None, Shortcut]:
-    def recommend(endpoint: Endpoint, ids: tuple[str, ...], query: bytes, _: bytearray) -> Awaitable[Response] | None:
+    """By operation id."""
+
+    def recommend(route: Endpoint, ids: tuple[str, ...], query: bytes, body: bytearray) -> Awaitable[Response] | None:
         try:
-            user_id, question = _user_id(ids[0]), _question(endpoint, query)
-        except ValueError:
+            user_id = _user_id(ids[0]) if ids else None
+            question = PostedQuestion.model_validate(json.loads(body)) if route.takes_body else _question(route, query)
+        except (ValueError, RecursionError):
             return None
         return recommendations.answer(user_id, question, state["engine"])
 
-    def add(_: Endpoint, ids: tuple[str, ...], query: bytes, body: bytearray) -> Awaitable[Response] | None:
+    def add(_: Endpoint, ids: tuple[str, ...], __: bytes, body: bytearray) -> Awaitable[Response] | None:
         try:
             user_id, basket = _user_id(ids[0]), NewBasket.model_validate(json.loads(body))
         except (ValueError, RecursionError):
             return None
-        return None if query else baskets.add_basket(user_id, basket, state["engine"])
+        return baskets.add_basket(user_id, basket, state["engine"])
 
-    return {recommendations.get_recommendations.__name__: recommend, baskets.add_basket.__name__: add}
+    return {baskets.add_basket.__name__: add, **{handler.__name__: recommend for handler in _RECOMMENDING}}
 
 
 @lru_cache(maxsize=32)
-def _question(endpoint: Endpoint, query: bytes) -> Question:
+def _question(route: Endpoint, query: bytes) -> Question:
     """A shop sends the same few query strings for all its customers."""
-    return Question.model_validate(endpoint.read_query(query))
+    return Question.model_validate(route.read_query(query))

@@ -5,13 +5,19 @@ from typing import Annotated
 
 import typer
 
-from nextbasket.cli import serve
+from nextbasket.cli import backup, exporting, importing, models, serve
 from nextbasket.core.errors import NextbasketError
 
 # A traceback's local variables would show keys and passwords.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command("import")(importing.import_orders)
 app.command()(serve.serve)
 app.command()(serve.key)
+app.command()(exporting.export)
+app.add_typer(models.app, name="models")
+app.command()(backup.backup)
+app.command()(backup.restore)
+app.command()(backup.check)
 
 
 def _print_version(wanted: bool) -> None:
