@@ -14,7 +14,7 @@ def mentions(nodes, text):
     """The keys whose name or value holds this text."""
     for node in nodes:
         node.client.config_set("rdbcompression", "no")
-    return [key for node in nodes for key in node.client.keys() if text in key + node.client.dump(key)]
+    return [key for node in nodes for key in node.client.keys("*") if text in key + node.client.dump(key)]
 
 
 async def test_only_an_amendment_brings_a_cancelled_basket_back(engine):
