@@ -29,6 +29,10 @@ class Team:
 @contextmanager
 def joined(device_name: str) -> Iterator[Team]:
     device = _device(device_name)
+    if "OMP_NUM_THREADS" not in os.environ:
+        # torch's threads spin while they wait for each other: with one on every core, any other busy process,
+        # such as the service, slows training fiftyfold.
+        torch.set_num_threads(min(max((os.cpu_count() or 1) // 2, 1), 4))
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield Team(device)
         return

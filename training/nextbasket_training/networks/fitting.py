@@ -178,5 +178,6 @@ class _Run:
 
 def _validation_rows(corpus: Corpus, end: int) -> list[Array]:
     rows = np.flatnonzero((corpus.position >= end) & (corpus.earlier > 0))
-    rows = rows[np.argsort(corpus.position[rows])][:VALIDATION_BASKETS]
+    rows = rows[np.argsort(corpus.position[rows])][: 10 * VALIDATION_BASKETS]
+    rows = rows[:: len(rows) // VALIDATION_BASKETS + 1]  # spread over days, since one promotion can rule a day
     return [rows[start : start + 500] for start in range(0, len(rows), 500)]
