@@ -10,7 +10,7 @@ from tests.planted import CATALOGUE, planted_histories
 
 @pytest.fixture(scope="session")
 def trained():
-    from nextbasket_training.options import TrainOptions
+    from nextbasket.model.train_options import TrainOptions
     from nextbasket_training.pipeline import train
     from nextbasket_training.timeline import timeline
 
@@ -21,7 +21,7 @@ def trained():
 def models_dir(trained, tmp_path_factory):
     """Holds one active bundle. Copy the folder before changing it."""
     folder = tmp_path_factory.mktemp("models")
-    Registry(folder).activate(trained.bundle.save(folder).name)
+    Registry(folder).activate(trained.save(folder).name)
     return folder
 
 
@@ -33,7 +33,6 @@ def bundle(models_dir):
 
 @pytest.fixture(scope="session")
 def second_bundle(trained, tmp_path_factory):
-    """The folder of a later version, with other weights."""
-    other = trained.unrefreshed()
-    manifest = msgspec.structs.replace(other.manifest, version=f"{other.version}-second")
-    return Bundle(manifest, other.network, other.blend).save(tmp_path_factory.mktemp("second"))
+    """The folder of a later version of the same weights."""
+    manifest = msgspec.structs.replace(trained.manifest, version=f"{trained.version}-second")
+    return Bundle(manifest, trained.network, trained.blend).save(tmp_path_factory.mktemp("second"))

@@ -1,7 +1,7 @@
 """Replays a timeline to collect what tuning, the blend and validation work on."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,11 +32,10 @@ class HeldOut:
 
     formulas: FormulaTable
     _batches: list[tuple[Candidates, list[list[str]]]]
-    _shop: Shop
-    _categories: int
+    _maker: ExampleMaker
 
     def examples(self, empg_threshold: float) -> list[Example]:
-        maker = ExampleMaker(self._shop, self._categories, empg_threshold)
+        maker = replace(self._maker, empg_threshold=empg_threshold)
         return [example for candidates, truths in self._batches for example in maker.examples(candidates, truths)]
 
 
@@ -59,7 +58,7 @@ class Collector:
                 candidates = gatherer.gather([request], exhaustive=True)
                 bought = np.isin(candidates.rows, shop.items.known(truth))
                 rows.append((parts_of(candidates, self._network, shop), bought, len(truth)))
-        return HeldOut(formula_table(rows), batches, shop, gatherer.vocabulary.categories)
+        return HeldOut(formula_table(rows), batches, self._maker(shop, gatherer, 0))
 
     def examples(self, empg_threshold: float, most: int, seed: int) -> list[Example]:
         """Baskets that the network has seen fill up what the later ones leave, without the network's signals."""
@@ -67,7 +66,7 @@ class Collector:
         later = _latest_mostly(np.arange(blend, validation), most, rng)
         seen = _latest_mostly(np.arange(int(WARM_UP_SHARE * blend), blend), most - len(later), rng)
         shop, gatherer, questions = self._replay([*seen.tolist(), *later.tolist()], "Computing signals")
-        maker, examples = ExampleMaker(shop, gatherer.vocabulary.categories, empg_threshold), []
+        maker, examples = self._maker(shop, gatherer, empg_threshold), []
         for batch in questions:
             requests, truths = [self._request(question) for question in batch], [[*e.basket.items] for e, _ in batch]
             examples += maker.examples(gatherer.gather(requests), truths, thin=rng)
@@ -84,6 +83,9 @@ class Collector:
             if carts:
                 examples += maker.examples(gatherer.gather([request for request, _, _ in carts]), truths, thin=rng)
         return [example for example in examples if len(example.bought)]
+
+    def _maker(self, shop: Shop, gatherer: Gatherer, empg_threshold: float) -> ExampleMaker:
+        return ExampleMaker(shop, self._network.tables.output, gatherer.vocabulary.categories, empg_threshold)
 
     def _request(self, question: Question) -> Request:
         event, statistics = question

@@ -85,7 +85,7 @@ def gamma_priors(corpus: Corpus, rows: Array) -> Array:
 
     def summed(values: Array) -> Array:
         """By item, with the store as a few buyers more, and then the store alone."""
-        return np.append(np.bincount(pairs % items, values, items), 0) + 5 * values.mean()
+        return np.append(np.bincount(pairs % items, values, items), 0) + 5 * float(values.mean())
 
     repeats = counts - 1.0
     mean = (summed(repeats) + 0.01) / summed(exposure)

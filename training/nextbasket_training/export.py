@@ -67,7 +67,7 @@ def export_network(fitted: FittedNetwork, sold: Sequence[str], catalogue: Sequen
         return basket_entries(lines[:, 0], rng.permutation(rows)[lines[:, 1]], fitted.correlation)
 
     def items(count: int) -> Sequence[Array]:
-        return rng.uniform(-1, 1, output.shape[1]).astype(np.float32), rng.integers(rows, size=count)
+        return rng.random(len(output[0]), np.float32) - 0.5, rng.integers(rows, size=count)
 
     encode = to_onnx(module, baskets, {name: {0: "entries"} for name in ("basket", "item_index", "bought", "spread")})
     terms = to_onnx(_Terms(module), items, {"state": {}, "item_index": {0: "items"}})

@@ -51,7 +51,7 @@ def mean_scores(hits: Array, sizes: Array) -> Scores:
 
 
 def mean_with_margin(values: Array, user_ids: Sequence[str]) -> tuple[float, float]:
-    """The mean and the half-width of its 95% interval. One user's baskets are not independent, and count as a cluster."""
+    """The mean and the half-width of its 95% interval. A user's baskets count as one cluster."""
     _, users = np.unique(np.array(user_ids, dtype=np.dtypes.StringDType()), return_inverse=True)
     clusters = np.bincount(users, values - values.mean())
     if len(clusters) < 2:

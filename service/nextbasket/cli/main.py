@@ -1,15 +1,19 @@
 """The `nextbasket` command. Each command imports what is heavy inside itself, so that `--help` is quick."""
 
+import os
 import sys
 from typing import Annotated
 
 import typer
 
-from nextbasket.cli import backup, exporting, importing, models, serve
+from nextbasket.cli import backup, demo, exporting, importing, models, serve, training
 from nextbasket.core.errors import NextbasketError
 
 # A traceback's local variables would show keys and passwords.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(demo.demo)
+app.command()(training.train)
+app.command()(training.evaluate)
 app.command("import")(importing.import_orders)
 app.command()(serve.serve)
 app.command()(serve.key)
@@ -38,6 +42,8 @@ def _root(
 
 
 def main() -> None:
+    # numpy's products here are small: threads would only spin against each other and against other processes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="nextbasket")
     except NextbasketError as error:

@@ -40,10 +40,10 @@ def basket_entries(basket: Array, item_index: Array, correlation: Neighbours) ->
     cells = cells[order]
     first = np.ones(len(cells), bool)
     first[1:] = cells[1:] != cells[:-1]
-    entry = np.empty(len(cells), np.intp)
+    entry: Array = np.empty(len(cells), np.intp)
     entry[order] = first.cumsum() - 1
     entry, cells = entry.reshape(columns.shape), cells[first]
     bought = np.zeros(len(cells), np.float32)
     bought[entry[:, 0]] = 1
     spread = np.bincount(entry[:, 1:].ravel(), correlation.weight.take(item_index, axis=0).ravel(), len(cells))
-    return BasketEntries(*np.divmod(cells, size), bought, spread.astype(np.float32))
+    return BasketEntries(cells // size, cells % size, bought, spread.astype(np.float32))

@@ -1,14 +1,13 @@
 """What a bundle says about itself."""
 
 from datetime import datetime
-from typing import Literal
 
 import msgspec
 
 from nextbasket.core.query import Strategy
+from nextbasket.model.train_options import NetworkName
 
 BUNDLE_FORMAT = 1
-NetworkName = Literal["prmnbr", "dream"]
 
 
 class DataSummary(msgspec.Struct, frozen=True):

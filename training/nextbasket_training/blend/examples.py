@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,16 +20,16 @@ _LEAST_KEPT = 0.2
 
 class Example(NamedTuple):
     signals: Array  # (candidates, SIGNALS), in half precision
-    item_index: Array
+    network: Array  # logits
     bought: Array
     weight: Array
     visit: Array
-    state: Array
+    has_state: Array
     size: int  # of the basket, less the cart
 
 
 class Batch(NamedTuple):
-    inputs: tuple[Tensor, Tensor, Tensor, Tensor, Tensor]  # of `Blend.forward`
+    inputs: tuple[Tensor, Tensor, Tensor, Tensor, Tensor]  # of `Blend.rank`
     bought: Tensor
     weight: Tensor
     sizes: Array
@@ -41,6 +42,7 @@ class Batch(NamedTuple):
 @dataclass(frozen=True)
 class ExampleMaker:
     shop: Shop
+    output_table: Array
     categories: int
     empg_threshold: float
 
@@ -58,21 +60,18 @@ class ExampleMaker:
             chance[~bought] = np.clip(likely, _LEAST_KEPT, 1)[~bought]
         kept = np.flatnonzero(candidates.eligible & (thin is None or thin.random(len(chance)) < chance))
         kept = kept[np.argsort(candidates.owner[kept], kind="stable")]
-        columns = (
-            torch.from_numpy(values.T[kept]).half().numpy(),
-            candidates.item_index[kept],
-            bought[kept],
-            1 / chance[kept],
-        )
-        bounds = np.searchsorted(candidates.owner[kept], np.arange(len(truths) + 1))
+        owner, bought, weight = candidates.owner[kept], bought[kept], 1 / chance[kept]
+        halves = torch.from_numpy(values.T[kept]).half().numpy()
+        logits = np.einsum("ij,ij->i", self.output_table[candidates.item_index[kept]], candidates.state[owner])
+        parts = (slice(*bounds) for bounds in pairwise(np.searchsorted(owner, np.arange(len(truths) + 1))))
         return [
-            Example(*(column[start:stop] for column in columns), visits[n], candidates.state[n], len(truths[n]))
-            for n, (start, stop) in enumerate(zip(bounds, bounds[1:], strict=False))
+            Example(halves[part], logits[part], bought[part], weight[part], visit, state[-1:], len(truth))
+            for part, visit, state, truth in zip(parts, visits, candidates.state, truths, strict=True)
         ]
 
 
 def batch_of(examples: Sequence[Example], device: torch.device) -> Batch:
-    values, item_index, bought, weight, visits, states, sizes = zip(*examples, strict=True)
+    values, network, bought, weight, visits, states, sizes = zip(*examples, strict=True)
     owner = np.repeat(np.arange(len(examples)), [len(part) for part in bought])
 
     def tensor(array: Array) -> Tensor:
@@ -83,6 +82,6 @@ def batch_of(examples: Sequence[Example], device: torch.device) -> Batch:
         tensor(np.array(visits)),
         tensor(np.array(states)),
         tensor(owner),
-        tensor(np.concatenate(item_index)),
+        tensor(np.concatenate(network)[:, None]),
     )
     return Batch(inputs, tensor(np.concatenate(bought)).float(), tensor(np.concatenate(weight)), np.array(sizes))

@@ -13,7 +13,7 @@ from nextbasket.core.ranking import MAX_BATCH, ranked
 from nextbasket.core.statistics import Array
 from nextbasket.model.bundle import Graph
 from nextbasket_training.blend.examples import Batch, Example, batch_of
-from nextbasket_training.blend.model import Blend
+from nextbasket_training.blend.model import Blend, ServedBlend
 from nextbasket_training.export import to_onnx
 from nextbasket_training.metrics import ideal_dcg, ndcg
 from nextbasket_training.progress import Progress
@@ -27,7 +27,6 @@ _CPU = torch.device("cpu")
 def fit_blend(
     examples: Sequence[Example],
     validation: Sequence[Example],
-    output_table: Array,
     seed: int,
     device: torch.device,
     progress: Progress,
@@ -36,7 +35,7 @@ def fit_blend(
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
     signals, visits, *_ = batch_of(examples[:: -(len(examples) // 5_000 + 1)], _CPU).inputs
-    blend = Blend(signals.T, visits, torch.from_numpy(output_table)).to(device)
+    blend = Blend(signals.T, visits).to(device)
     size = int(np.clip(len(examples) // MIN_STEPS, 4, BATCH_BASKETS))
     optimiser = torch.optim.AdamW(blend.parameters(), lr=4e-3, weight_decay=0.02, fused=True)
     # An average over about the last epoch's weights ranks better than any one of them.
@@ -64,15 +63,21 @@ def fit_blend(
 
 
 def export_blend(blend: Blend, output_table: Array, examples: Sequence[Example]) -> Graph:
-    blend.output_table = torch.from_numpy(output_table)
+    rng, (rows, width) = np.random.default_rng(0), output_table.shape
 
     def inputs(requests: int) -> list[Array]:
         batch = batch_of([examples[n % len(examples)] for n in range(requests)], _CPU)
-        return [tensor.contiguous().numpy() for tensor in batch.inputs]
+        signals, visits, _, owner, _ = (tensor.contiguous().numpy() for tensor in batch.inputs)
+        state = rng.uniform(-1, 1, (requests, width)).astype(np.float32)
+        return [signals, visits, state, owner, rng.integers(rows, size=len(owner))]
 
     per_request, per_candidate = {0: "requests"}, {0: "candidates"}
     axes = {"signals": {1: "candidates"}, "visits": per_request, "state": per_request}
-    return to_onnx(blend, inputs, axes | {"owner": per_candidate, "item_index": per_candidate})
+    return to_onnx(
+        ServedBlend(blend, torch.from_numpy(output_table)),
+        inputs,
+        axes | {"owner": per_candidate, "item_index": per_candidate},
+    )
 
 
 def hits_of(blend: Blend, examples: Sequence[Example]) -> Array:

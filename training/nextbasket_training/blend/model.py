@@ -30,15 +30,13 @@ class Standardised(nn.Module):
 
 
 class Blend(nn.Module):
-    output_table: Tensor
     signal_ceiling: Tensor
     visit_ceiling: Tensor
     start: Tensor
 
-    def __init__(self, signals: Tensor, visits: Tensor, output_table: Tensor) -> None:
+    def __init__(self, signals: Tensor, visits: Tensor) -> None:
         """Takes samples of its inputs, a row each. A value above any of them, such as a years-old basket, is capped."""
         super().__init__()
-        self.register_buffer("output_table", output_table, persistent=False)
         self.register_buffer("signal_ceiling", signals.amax(dim=0)[:, None])
         self.register_buffer("visit_ceiling", visits.amax(dim=0))
         start = torch.tensor([_START.get(name, 0.0) for name in SIGNALS])
@@ -56,20 +54,10 @@ class Blend(nn.Module):
         for parameter in self.calibration[2].parameters():
             nn.init.zeros_(parameter)
 
-    def forward(
-        self, signals: Tensor, visits: Tensor, state: Tensor, owner: Tensor, item_index: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Each candidate's probability, and each request's expected basket size. `signals` is (SIGNALS, candidates)."""
-        logits, log_sizes = self.calibrated(self.rank(signals, visits, state, owner, item_index), visits, owner)
-        return 1 / (1 + torch.exp(-logits)), log_sizes.exp()  # ONNX Runtime's Sigmoid is too coarse near zero
-
-    def rank(self, signals: Tensor, visits: Tensor, state: Tensor, owner: Tensor, item_index: Tensor) -> Tensor:
+    def rank(self, signals: Tensor, visits: Tensor, has_state: Tensor, owner: Tensor, network: Tensor) -> Tensor:
+        """`signals` is (SIGNALS, candidates). `network` holds logits, and zero where the network has none."""
         signals = torch.minimum(signals, self.signal_ceiling)
-        # Eq. 8 before the sigmoid. It is zero for an unknown item or an absent state, whose last entry is otherwise 1.
-        network = (functional.embedding(item_index, self.output_table) * functional.embedding(owner, state)).sum(
-            1, True
-        )
-        visit = torch.cat([self.by_visit(torch.minimum(visits, self.visit_ceiling)), state[:, -1:]], dim=1)
+        visit = torch.cat([self.by_visit(torch.minimum(visits, self.visit_ceiling)), has_state], dim=1)
         hidden = self.by_signals(signals.T) + functional.embedding(owner, self.visit_to_hidden(visit))
         hidden = torch.relu(hidden + self.by_network(torch.where(network == 0, 0, network / 3 + 3)))
         ranks: Tensor = self.last(torch.relu(self.narrow(hidden)))[:, 0] + self.start @ signals
@@ -83,3 +71,24 @@ class Blend(nn.Module):
         )
         above = torch.relu(ranks + 2)
         return shift + low * (ranks + 2 - above) + high * above - 2, terms[:, 3] + 2
+
+
+class ServedBlend(nn.Module):
+    """What a read runs: the network's output layer on the candidates, then the blend."""
+
+    output_table: Tensor
+
+    def __init__(self, blend: Blend, output_table: Tensor) -> None:
+        super().__init__()
+        self.blend = blend
+        self.register_buffer("output_table", output_table)
+
+    def forward(
+        self, signals: Tensor, visits: Tensor, state: Tensor, owner: Tensor, item_index: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Each candidate's probability, and each request's expected basket size."""
+        rows, states = functional.embedding(item_index, self.output_table), functional.embedding(owner, state)
+        network = (rows * states).sum(dim=1, keepdim=True)  # Eq. 8, before the sigmoid
+        ranks = self.blend.rank(signals, visits, state[:, -1:], owner, network)
+        logits, log_sizes = self.blend.calibrated(ranks, visits, owner)
+        return 1 / (1 + torch.exp(-logits)), log_sizes.exp()  # ONNX Runtime's Sigmoid is too coarse near zero

@@ -11,13 +11,13 @@ from torch.nn.parallel import DistributedDataParallel
 
 from nextbasket.core.correlation import Neighbours
 from nextbasket.core.statistics import Array
+from nextbasket.model.train_options import LossName, TrainOptions
 from nextbasket_training.corpus import Corpus, best_sellers, corpus_of, gamma_priors, neighbour_tables
 from nextbasket_training.metrics import ndcg
 from nextbasket_training.networks import losses
 from nextbasket_training.networks.dream import Dream
 from nextbasket_training.networks.prmnbr import Prmnbr
 from nextbasket_training.networks.windows import Batch, Windows, runs
-from nextbasket_training.options import LossName, TrainOptions
 from nextbasket_training.progress import Progress
 from nextbasket_training.team import Team
 from nextbasket_training.timeline import Event, TrainingError
@@ -157,10 +157,13 @@ class _Run:
         self._rng = np.random.default_rng(options.seed)
         objective = _Objective(module, loss_of(options))
         self._objective = DistributedDataParallel(objective) if team.size > 1 else objective
+        # A row of an item table is seldom touched, and needs longer steps than the LSTMs can bear.
+        tables = [weights for name, weights in module.named_parameters() if name.startswith("item_")]
+        others = [weights for name, weights in module.named_parameters() if not name.startswith("item_")]
         self._optimiser = (
             torch.optim.RMSprop(module.parameters(), lr=1e-3)
             if options.loss == "beacon"
-            else torch.optim.AdamW(module.parameters(), lr=8e-3, weight_decay=0, fused=True)
+            else torch.optim.Adam([{"params": tables, "lr": 2e-2}, {"params": others, "lr": 2e-3}], fused=True)
         )
 
     def epoch(self, max_steps: int | None = MAX_STEPS) -> None:
@@ -170,7 +173,8 @@ class _Run:
         for run in self._progress.over(list(runs(lengths, targets))[:max_steps], "Training the network"):
             # A process with no window of its own must still take part, and repeats one at no weight.
             mine = run[team.rank :: team.size]
-            batch = self._windows.batch(*(part[mine if len(mine) else run[:1]] for part in (starts, lengths)))
+            taken = mine if len(mine) else run[:1]
+            batch = self._windows.batch(starts[taken], lengths[taken])
             self._optimiser.zero_grad()
             (self._objective(batch) * (bool(len(mine)) * team.size / targets)).backward()
             self._optimiser.step()

@@ -1,10 +1,10 @@
-"""What a caller may choose about training."""
+"""What a caller may choose about training and backtests. It stands here so that the commands need no torch to ask."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
-from nextbasket.model.manifest import NetworkName
-
+NetworkName = Literal["prmnbr", "dream"]
 LossName = Literal["likelihood", "beacon", "bpr"]
 
 
@@ -14,8 +14,19 @@ class TrainOptions:
     loss: LossName | None = None  # the network's own: likelihood for PRMNBR, BPR for DREAM
     gamma: float | None = None  # None: chosen on validation baskets, as is alpha
     alpha: float | None = None
-    epochs: int = 12  # at most
+    epochs: int = 15  # at most
     max_items: int = 10_000  # the best sellers that the network knows
     max_examples: int = 60_000  # baskets that the blend learns from
     seed: int = 0
     device: str = "cpu"
+
+
+@dataclass(frozen=True)
+class BacktestOptions:
+    split: Literal["time", "last"] = "time"
+    start_us: int | None = None
+    end_us: int | None = None
+    ks: tuple[int, ...] = (10,)
+    min_history: int = 3
+    json: bool = False
+    report: Path | None = None

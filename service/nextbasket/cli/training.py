@@ -1,0 +1,156 @@
+"""`nextbasket train` and `nextbasket evaluate`. The work is the training package's, which needs the extra `train`."""
+
+from datetime import datetime
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from nextbasket.cli.bulk import with_engine
+from nextbasket.cli.file_options import FileOptions, with_file_options
+from nextbasket.cli.store_options import DEFAULT_MODELS_DIR, DataDir, ModelsDir, RedisUrl, TrustDurability
+from nextbasket.core.baskets import Basket, to_microseconds
+from nextbasket.core.errors import NextbasketError
+from nextbasket.core.limits import MAX_K
+from nextbasket.model.train_options import BacktestOptions, LossName, NetworkName, TrainOptions
+
+if TYPE_CHECKING:
+    from nextbasket.core.catalogue import ItemFacts
+    from nextbasket.engine import Engine
+
+    Shop = tuple[list[tuple[str, list[Basket]]], list[ItemFacts]]
+
+LEFT_INACTIVE = 3  # the exit status, so that cron tells someone
+_DEFAULTS = TrainOptions()
+
+
+def _option(name: str, text: str, **more: Any) -> Any:
+    return typer.Option(f"--{name}", envvar=f"NEXTBASKET_{name.upper().replace('-', '_')}", help=text, **more)
+
+
+def _model_option(name: str, text: str, **more: Any) -> Any:
+    return _option(name, text, rich_help_panel="The model", **more)
+
+
+Items = Annotated[Path | None, _option("items", "A catalogue with names and categories.", metavar="FILE")]
+Network = Annotated[NetworkName, _model_option("network", "The LSTM to train.")]
+Loss = Annotated[LossName | None, _model_option("loss", "PRMNBR's is likelihood unless given; DREAM's is bpr.")]
+Gamma = Annotated[float | None, _model_option("gamma", "PRMNBR's γ; without it, validation chooses.", min=0, max=1)]
+Alpha = Annotated[float | None, _model_option("alpha", "PRMNBR's α; without it, validation chooses.", min=0, max=1)]
+Epochs = Annotated[int, _model_option("epochs", "The most epochs of the network.", min=1)]
+MaxItems = Annotated[int, _model_option("max-items", "How many best sellers the network knows.", min=1)]
+Seed = Annotated[int, _model_option("seed", "The same seed and orders give the same model.", min=0, max=2**32)]
+Device = Annotated[str, _model_option("device", "cpu, or a GPU such as cuda or cuda:1.")]
+
+
+def training_jobs() -> ModuleType:
+    from importlib.metadata import entry_points
+
+    try:
+        jobs: ModuleType = entry_points(group="nextbasket.training")["jobs"].load()
+    except ModuleNotFoundError as error:
+        raise NextbasketError(
+            f"Training needs {error.name}, which comes with the extra `train`; in a checkout, pip install '.[train]'."
+        ) from error
+    return jobs
+
+
+@with_file_options
+def train(
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="FILE...", help="Order files.")] = None,
+    models: ModelsDir = DEFAULT_MODELS_DIR,
+    items: Items = None,
+    from_redis: Annotated[bool, _option("from-redis", "Train on the stored history in place of files.")] = False,
+    redis_url: RedisUrl = None,
+    data_dir: DataDir = None,
+    trust_durability: TrustDurability = False,
+    force: Annotated[bool, _option("force", "Activate the model even if it is worse than the active one.")] = False,
+    network: Network = _DEFAULTS.network,
+    loss: Loss = None,
+    gamma: Gamma = None,
+    alpha: Alpha = None,
+    epochs: Epochs = _DEFAULTS.epochs,
+    max_items: MaxItems = _DEFAULTS.max_items,
+    seed: Seed = _DEFAULTS.seed,
+    device: Device = _DEFAULTS.device,
+    *,
+    files: FileOptions,
+) -> None:
+    """Train a model, validate it, export it to ONNX and activate it."""
+    if from_redis if paths else not (from_redis or redis_url or data_dir):
+        raise typer.BadParameter("give either order files or --from-redis.", param_hint="FILE...")
+    jobs = training_jobs()
+    histories, facts = (
+        _read(files, paths) if paths else with_engine(_stored, redis_url, data_dir, trust_durability, models)
+    )
+    options = TrainOptions(network, loss, gamma, alpha, epochs, max_items, seed=seed, device=device)
+    if not jobs.train_and_activate(histories, _catalogue(files, items, facts), models, options, force):
+        raise typer.Exit(LEFT_INACTIVE)
+
+
+@with_file_options
+def evaluate(
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Order files.")],
+    items: Items = None,
+    split: Annotated[
+        Literal["time", "last"], _option("split", "Cut at a time, or hold out each user's last basket.")
+    ] = "time",
+    start: Annotated[datetime | None, _option("start", "The first day to predict, in UTC.", metavar="DATE")] = None,
+    end: Annotated[datetime | None, _option("end", "The first day to leave out.", metavar="DATE")] = None,
+    k: Annotated[
+        list[int] | None,
+        typer.Option(
+            "-k", "--k", envvar="NEXTBASKET_K", min=1, max=MAX_K, help="A list length; 10 unless given. Repeatable."
+        ),
+    ] = None,
+    min_history: Annotated[int, _option("min-history", "Score baskets with this many earlier ones.", min=0)] = 3,
+    as_json: Annotated[bool, _option("json", "Print JSON in place of tables.")] = False,
+    report: Annotated[Path, _option("report", "The HTML report.", metavar="FILE", dir_okay=False)] = Path(
+        "backtest.html"
+    ),
+    network: Network = _DEFAULTS.network,
+    loss: Loss = None,
+    gamma: Gamma = None,
+    alpha: Alpha = None,
+    epochs: Epochs = _DEFAULTS.epochs,
+    max_items: MaxItems = _DEFAULTS.max_items,
+    seed: Seed = _DEFAULTS.seed,
+    device: Device = _DEFAULTS.device,
+    *,
+    files: FileOptions,
+) -> None:
+    """Backtest every strategy on your own orders. Needs no server, and changes no model."""
+    if split == "last" and (start or end):
+        raise typer.BadParameter("--start and --end belong to the split by time.", param_hint="--split")
+    if not report.parent.is_dir():
+        raise typer.BadParameter(f"the folder {report.parent} does not exist.", param_hint="--report")
+    jobs = training_jobs()
+    histories, facts = _read(files, paths)
+    start_us, end_us = (to_microseconds(day) if day else None for day in (start, end))
+    jobs.evaluate(
+        histories,
+        _catalogue(files, items, facts),
+        TrainOptions(network, loss, gamma, alpha, epochs, max_items, seed=seed, device=device),
+        BacktestOptions(split, start_us, end_us, tuple(dict.fromkeys(k or [10])), min_history, as_json, report),
+    )
+
+
+def _read(files: FileOptions, paths: list[Path]) -> "Shop":
+    orders = files.read(paths)
+    return list(orders.histories()), orders.items
+
+
+async def _stored(engine: "Engine") -> "Shop":
+    """The catalogue is the shop's, over that of the active model."""
+    await engine.live_shop.see_items()
+    histories = [history async for history in engine.histories()]
+    typer.echo(f"Read {sum(len(baskets) for _, baskets in histories):,} baskets of {len(histories):,} users.", err=True)
+    return histories, [facts for facts in engine.items(engine.live_shop.shop.items.item_ids) if facts]
+
+
+def _catalogue(files: FileOptions, items: Path | None, others: "list[ItemFacts]") -> "list[ItemFacts]":
+    facts = {item.item_id: item for item in others}
+    for item in files.catalogue(items) if items else ():
+        facts[item.item_id] = item.over(facts.get(item.item_id))
+    return list(facts.values())
