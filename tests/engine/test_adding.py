@@ -135,3 +135,15 @@ async def test_sample_users_have_the_most_baskets(engine):
     await engine.add_many([(f"user-{size}", new(str(n), n, "tea")) for size in (1, 5, 3) for n in range(size)])
     await engine.mute("browser", "tea")
     assert [(user.user_id, user.baskets) for user in await engine.sample_users(2)] == [("user-5", 5), ("user-3", 3)]
+
+
+async def test_concurrent_baskets_without_a_time_never_cost_a_refold(engine, other_worker, store_nodes):
+    async def send(worker, name):
+        for n in range(8):
+            await worker.add("anna", new(f"{name}-{n}", None, "tea"))
+
+    for node in store_nodes:
+        node.client.config_resetstat()
+    await asyncio.gather(*(send(worker, name) for name, worker in enumerate([engine, other_worker] * 3)))
+    assert not any("cmdstat_hgetall" in node.client.info("commandstats") for node in store_nodes)
+    assert await engine.store_info() == StoreInfo(users=1, baskets=48)

@@ -76,3 +76,10 @@ async def test_names_in_an_order_file_fill_only_the_gaps_of_the_catalogue(redis_
         async with opened(redis_url, models_dir) as later:
             expected = [ItemFacts("tea", "Green tea", "filed"), ItemFacts("soup", "Soup", "meals"), hints[2]]
             assert engine.items(["tea", "soup", "jam"]) == later.items(["tea", "soup", "jam"]) == expected
+
+
+async def test_other_processes_make_the_same_profiles(redis_url, models_dir):
+    async with opened(redis_url, models_dir) as engine:
+        await import_orders(engine, orders_of(HISTORIES), processes=1)
+        assert await engine.warm() == 0
+        await assert_sound(engine)

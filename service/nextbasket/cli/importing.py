@@ -63,12 +63,18 @@ def import_orders(
 
     async def load(engine: "Engine") -> None:
         from nextbasket.engine import importing
+        from nextbasket.engine.profile_pool import useful_processes
 
         await engine.store.items.update(catalogue)
         if orders:
             with progress_bar("Importing baskets", counts["baskets"]) as advance:
                 report = await importing.import_orders(
-                    engine, orders, overwrite=overwrite, skip_duplicates=skip_duplicates, progress=advance
+                    engine,
+                    orders,
+                    overwrite=overwrite,
+                    skip_duplicates=skip_duplicates,
+                    processes=useful_processes(counts["users"]),
+                    progress=advance,
                 )
             typer.echo("\n".join(_told(report)), err=as_json)
 

@@ -56,25 +56,25 @@ class Adder:
         self.singles = Coalescer(self.add, lanes=2)
 
     async def add(self, baskets: Iterable[tuple[str, NewBasket]]) -> list[Added]:
-        queued: defaultdict[str, list[tuple[int, NewBasket, list[str], int]]] = defaultdict(list)
-        start_us = now_us()
+        queued: defaultdict[str, list[tuple[int, NewBasket, list[str]]]] = defaultdict(list)
+        arrival_us = now_us()
         for number, (user_id, new) in enumerate(baskets):
-            arrival_us = start_us + number  # baskets without a time keep the order in which they came
-            queued[user_id].append((number, new, candidate_ids(new, arrival_us), arrival_us))
+            queued[user_id].append((number, new, candidate_ids(new, arrival_us)))
         results: dict[int, Added] = {}
         scores: dict[tuple[str, str], tuple[float, float]] = {}
 
         def change(draft: Draft) -> dict[str, Basket]:
-            user_id = draft.record.user_id
-            for number, new, ids, arrival_us in queued[user_id]:
-                results[number] = place(draft, new, ids, arrival_us)
+            # The time is taken after the read, so that a basket without one follows whatever overtook it.
+            user_id, read_us = draft.record.user_id, now_us()
+            for offset_us, (number, new, ids) in enumerate(queued[user_id]):
+                results[number] = place(draft, new, ids, read_us + offset_us)
             if draft.changed:
                 first = min(draft.changed.values(), key=lambda basket: basket.order)
                 if score := self._accuracy.sample(draft.record, first):
                     scores[user_id, first.basket_id] = score
             return draft.changed
 
-        wanted = {user_id: [each for _, _, ids, _ in own for each in ids] for user_id, own in queued.items()}
+        wanted = {user_id: [each for _, _, ids in own for each in ids] for user_id, own in queued.items()}
         stored = await self._writer.edit(wanted, change)
         self._model.report_stored([basket for own in stored.values() for basket in own.values()])
         for (user_id, basket_id), score in scores.items():

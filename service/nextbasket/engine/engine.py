@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from threadpoolctl import threadpool_limits
+
 from nextbasket.core.baskets import Basket
 from nextbasket.core.catalogue import ItemFacts
 from nextbasket.core.errors import NextbasketError
@@ -66,7 +68,7 @@ class Engine:
         self.live_shop = LiveShop(self.store)
         self.model = LiveModel(models_dir, self.live_shop.shop, observer)
         accuracy = LiveAccuracy(self.model, observer, options.accuracy_samples_per_second)
-        self.writer = Writer(self.store, self.model, self.live_shop)
+        self.writer = Writer(self.store, self.model.profiles, self.live_shop)
         self._adder = Adder(self.writer, self.model, accuracy)
         self._reader = Reader(self.store, self.model, self.live_shop, observer)
 
@@ -83,6 +85,8 @@ class Engine:
         options = options or EngineOptions()
         engine = cls(redis_url, models_dir, options, observer or NullObserver())
         tasks = []
+        # On arrays this small, BLAS threads cost several times what they save, most of all on a busy machine.
+        blas = threadpool_limits(1, "blas") if models_dir else None
         try:
             try:
                 await (engine.live_shop.catch_up() if options.follow else engine.store.connect())
@@ -99,6 +103,8 @@ class Engine:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
             await engine.store.close()
+            if blas:
+                blas.restore_original_limits()
 
     def recommend(self, user_id: str | None, query: Query, *, at_given: bool = False) -> Awaitable[Answer]:
         """`user_id` is None for an anonymous visitor. Raises NoModelError or InvalidInputError.

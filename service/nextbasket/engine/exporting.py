@@ -91,13 +91,18 @@ def _row(answer: Answer, rank: int, item: Recommendation) -> tuple[Any, ...]:
 
 async def _write(path: Path, frames: AsyncIterator[pl.DataFrame]) -> None:
     """`write_table` blocks, so it runs in a thread and asks the event loop for each frame."""
-    loop = asyncio.get_running_loop()
+    loop, abandoned = asyncio.get_running_loop(), asyncio.Event()
 
     async def next_frame() -> pl.DataFrame | None:
+        if abandoned.is_set():  # closed frames would pass for the end, and part of a file for the whole
+            raise asyncio.CancelledError
         return await anext(frames, None)
 
     def pulled() -> Iterator[pl.DataFrame]:
         while (frame := asyncio.run_coroutine_threadsafe(next_frame(), loop).result()) is not None:
             yield frame
 
-    await asyncio.to_thread(write_table, path, pulled())
+    try:
+        await asyncio.to_thread(write_table, path, pulled())
+    finally:
+        abandoned.set()

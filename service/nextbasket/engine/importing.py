@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from nextbasket.core.baskets import DAY_US, Basket
 from nextbasket.engine.engine import Engine
 from nextbasket.engine.results import Progress
-from nextbasket.engine.writer import Draft
+from nextbasket.engine.writer import Draft, Writer
 from nextbasket.store.keys import shard_of
 
 if TYPE_CHECKING:
@@ -51,9 +51,10 @@ async def import_orders(
     *,
     overwrite: bool = False,
     skip_duplicates: bool = False,
+    processes: int = 0,
     progress: Progress = lambda baskets: None,
 ) -> ImportReport:
-    """Safe to interrupt, to repeat, and to run beside live traffic."""
+    """Safe to interrupt, to repeat, and to run beside live traffic. `processes` more share the work."""
     await engine.store.items.hint(orders.items)
     refunded: defaultdict[str, list[str]] = defaultdict(list)
     for user_id, basket_id in orders.cancelled:
@@ -67,7 +68,7 @@ async def import_orders(
         report.add(result)
         progress(len(baskets))
 
-    await edit_in_bulk(engine, _with_users(orders.histories(), refunded), change, done)
+    await edit_in_bulk(engine, _with_users(orders.histories(), refunded), change, done, processes)
     return report
 
 
@@ -76,31 +77,34 @@ async def edit_in_bulk(
     histories: Iterable[tuple[str, list[Basket]]],
     change: Callable[[Draft, list[Basket]], Result],
     done: Callable[[Result, list[Basket]], None],
+    processes: int = 0,
 ) -> None:
     """Runs `change` on each user's whole record, tells `done` once it has landed, and leaves the logs empty."""
     batches, ledger, lines = _batches(histories), engine.store.ledger, 0
 
-    async def lane() -> None:
+    async def lane(writer: Writer) -> None:
         nonlocal lines
         for size, batch in batches:
-            await edit(batch)
+            await edit(writer, batch)
             if (lines := lines + size) > _COMPACT_LINES:
                 lines = 0
                 await ledger.trim(await ledger.compact())
 
-    async def edit(batch: dict[str, list[Basket]]) -> None:
-        results = await engine.writer.edit(dict.fromkeys(batch), lambda d: change(d, batch[d.record.user_id]))
+    async def edit(writer: Writer, batch: dict[str, list[Basket]]) -> None:
+        results = await writer.edit(dict.fromkeys(batch), lambda d: change(d, batch[d.record.user_id]))
         for user_id, result in results.items():
             done(result, batch[user_id])
 
-    # One batch is folded while Redis stores the other.
-    lanes = [asyncio.create_task(lane()) for _ in range(2)]
-    try:
-        await asyncio.gather(*lanes)
-    finally:
-        for task in lanes:
-            task.cancel()
-        await asyncio.gather(*lanes, return_exceptions=True)
+    with engine.model.in_processes(processes) as profiler:
+        # One batch is folded while Redis stores another, and while each process has one in hand and one waiting.
+        writer = Writer(engine.store, profiler, engine.live_shop)
+        lanes = [asyncio.create_task(lane(writer)) for _ in range(2 + 2 * processes)]
+        try:
+            await asyncio.gather(*lanes)
+        finally:
+            for task in lanes:
+                task.cancel()
+            await asyncio.gather(*lanes, return_exceptions=True)
     await ledger.trim(await ledger.compact())
 
 

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from nextbasket.core.baskets import Basket
@@ -13,12 +13,15 @@ from nextbasket.core.profile import Profile, pack
 from nextbasket.core.shop import Shop
 from nextbasket.core.statistics import Statistics
 from nextbasket.engine.observer import Observer
+from nextbasket.engine.profile_pool import ProfilePool
 from nextbasket.engine.results import ModelInfo, NoModelError
 from nextbasket.model.recommender import Recommender
 from nextbasket.model.registry import Registry
 
 log = logging.getLogger(__name__)
 
+Profiler = Callable[[Sequence[Statistics]], Awaitable[list[Profile]]]
+PROFILES_A_TURN = 4  # of the event loop, so that reads wait a millisecond or two at most
 _RETRY_SECONDS = 5  # a refused bundle may be one that is still being copied
 
 
@@ -60,6 +63,23 @@ class LiveModel:
         profile = recommender.profile(statistics)
         self._observer.onnx_time(time.perf_counter() - started)
         return profile
+
+    async def profiles(self, statistics: Sequence[Statistics]) -> list[Profile]:
+        profiles = []
+        for number, each in enumerate(statistics, 1):
+            profiles.append(self.profile(each))
+            if number % PROFILES_A_TURN == 0:
+                await asyncio.sleep(0)
+        return profiles
+
+    @contextmanager
+    def in_processes(self, processes: int) -> Iterator[Profiler]:
+        """`profiles` on other cores, where there is a model to run."""
+        if processes and self._registry and self.recommender:
+            with ProfilePool(self._registry.models_dir / self.recommender.version, processes) as pool:
+                yield pool.profiles
+        else:
+            yield self.profiles
 
     def report_stored(self, baskets: Sequence[Basket]) -> None:
         if self.recommender and baskets:

@@ -23,7 +23,7 @@ async def merge(writer: Writer, guest_id: str, account_id: str) -> int:
         (account,) = await writer.users.read_whole([account_id])
         (guest,) = await writer.users.read_whole([guest_id])
         copy, erasure = _copy(guest, account, guest_hash), Draft(guest)
-        if not forget(erasure) or (await _land(writer, copy) and await _land(writer, erasure)):
+        if not forget(erasure) or (await writer.land(copy) and await writer.land(erasure)):
             break
         await back_off(attempt)
 
@@ -34,11 +34,6 @@ async def merge(writer: Writer, guest_id: str, account_id: str) -> int:
 
     await writer.edit_one(account_id, None, finish)
     return len(guest.history())
-
-
-async def _land(writer: Writer, draft: Draft) -> bool:
-    update = await writer.prepare(draft)
-    return update is not None and not await writer.commit([update])
 
 
 def _copy(guest: Record, account: Record, guest_hash: str) -> Draft:

@@ -12,7 +12,7 @@ from nextbasket.core.profile import Profile, Request
 from nextbasket.core.query import Answer, Query
 from nextbasket.engine.coalescer import Coalescer
 from nextbasket.engine.folding import fold, statistics_of
-from nextbasket.engine.live_model import LiveModel
+from nextbasket.engine.live_model import PROFILES_A_TURN, LiveModel
 from nextbasket.engine.live_shop import LiveShop
 from nextbasket.engine.observer import Observer
 from nextbasket.model.recommender import Recommender
@@ -22,7 +22,6 @@ from nextbasket.store.store import Store
 from nextbasket.store.users import Glance
 
 _REPLAYS_AT_ONCE = 4
-_PROFILES_A_TURN = 4
 _NOBODY: Glance = (0, None, None, ())
 _Reply = Answer | Exception | asyncio.Future[Answer]
 
@@ -128,7 +127,7 @@ class Reader:
             if record.profile:
                 record.profile = self._model.profile(statistics, recommender)
                 rebuilt.append((record, record.profile))
-            if len(rebuilt) % _PROFILES_A_TURN == 0:
+            if len(rebuilt) % PROFILES_A_TURN == 0:
                 await asyncio.sleep(0)
         return records, rebuilt
 

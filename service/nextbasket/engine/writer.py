@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from nextbasket.core.baskets import Basket
 from nextbasket.core.counts import counts_change
-from nextbasket.core.statistics import NO_STATISTICS
+from nextbasket.core.statistics import NO_STATISTICS, Statistics
 from nextbasket.engine.folding import fold, statistics_of
-from nextbasket.engine.live_model import LiveModel
+from nextbasket.engine.live_model import Profiler
 from nextbasket.engine.live_shop import LiveShop
 from nextbasket.store.errors import StoreUnavailableError
 from nextbasket.store.keys import shard_of
@@ -18,6 +18,7 @@ from nextbasket.store.records import Merges, Record, Update, by_order
 from nextbasket.store.store import Store
 
 Result = TypeVar("Result")
+_Folded = tuple[Update, Statistics | None]  # with the statistics of the profile that it still needs
 _ATTEMPTS = 60
 _USERS_A_TURN = 16
 
@@ -48,69 +49,69 @@ class Draft:
 
 
 class Writer:
-    def __init__(self, store: Store, model: LiveModel, live_shop: LiveShop) -> None:
-        self.users, self._model, self._live_shop = store.users, model, live_shop
+    def __init__(self, store: Store, profiler: Profiler, live_shop: LiveShop) -> None:
+        self.users, self._profiler, self._live_shop = store.users, profiler, live_shop
+        self._latest_edits: dict[str, asyncio.Event] = {}  # by user, set when that edit has ended
 
     async def edit(
         self, wanted: Mapping[str, Collection[str] | None], change: Callable[[Draft], Result]
     ) -> dict[str, Result]:
-        """Takes, by user, the ids of the baskets that `change` looks at, or None for all. It may run many times."""
-        results: dict[str, Result] = {}
-        left, attempt = dict(wanted), 0
-        while left:
-            updates, partly_read = [], set()
-            for number, record in enumerate(await self.users.read(list(left.items())), 1):
-                results[record.user_id] = change(draft := Draft(record))
-                if draft.changed or draft.erased or draft.muted is not None or draft.merges is not None:
-                    if update := await self.prepare(draft):
-                        updates.append(update)
-                    else:
-                        partly_read.add(record.user_id)
-                if number % _USERS_A_TURN == 0:
-                    await asyncio.sleep(0)
-            # After a lost race users go one by one, so that a busy one cannot starve the others of its shard.
-            lost = await self.commit(updates, together=not attempt)
-            left = {user_id: left[user_id] for user_id in lost} | dict.fromkeys(partly_read)
-            if lost:
-                await back_off(attempt := attempt + 1)
-        return results
+        """Takes, by user, the ids of the baskets that `change` looks at, or None for all. It may run many times.
+
+        One worker's edits of a user wait their turn, since a race would reorder baskets and cost a refold.
+        """
+        earlier = {self._latest_edits[user_id] for user_id in wanted if user_id in self._latest_edits}
+        self._latest_edits |= dict.fromkeys(wanted, ended := asyncio.Event())
+        try:
+            for edit in earlier:
+                await edit.wait()
+            return await self._edit_until_landed(dict(wanted), change)
+        finally:
+            ended.set()
+            for user_id in wanted:
+                if self._latest_edits.get(user_id) is ended:
+                    del self._latest_edits[user_id]
 
     async def edit_one(
         self, user_id: str, basket_ids: Collection[str] | None, change: Callable[[Draft], Result]
     ) -> Result:
         return (await self.edit({user_id: basket_ids}, change))[user_id]
 
-    async def prepare(self, draft: Draft) -> Update | None:
-        """None where this takes the whole history, and the record holds only part of it."""
-        record = draft.record
-        update = Update(record, draft.changed, muted=draft.muted, merges=draft.merges, erase=draft.erased)
-        added = sorted((basket for basket in draft.changed.values() if basket.items), key=by_order)
-        replaced = map(record.baskets.get, record.baskets if draft.erased else draft.changed)
-        removed = [basket for basket in replaced if basket and basket.items]
-        if not added and not removed:
-            return update
-        if (before := await statistics_of(record)) is None:
-            return None
-        if draft.erased:
-            after = NO_STATISTICS
-        elif not removed and before.precedes(added[0].timestamp_us):
-            after = await fold(added, before)
-        elif record.whole:
-            kept = (basket for basket in (record.baskets | draft.changed).values() if basket.items)
-            after = await fold(sorted(kept, key=by_order))
-        else:
-            return None
-        update.counts = counts_change(before, after, added, removed)
-        if after.habits.baskets:
-            update.profile, update.last_us = self._model.profile(after), int(after.habits.last_us)
-        else:
-            update.drop_profile = True
-        return update
+    async def land(self, draft: Draft) -> bool:
+        """One try, for the draft of a whole record."""
+        folded = await _fold(draft)
+        return folded is not None and not await self._commit([folded], together=False)
 
-    async def commit(self, updates: Sequence[Update], together: bool = False) -> list[str]:
+    async def _edit_until_landed(
+        self, left: dict[str, Collection[str] | None], change: Callable[[Draft], Result]
+    ) -> dict[str, Result]:
+        results: dict[str, Result] = {}
+        attempt = 0
+        while left:
+            ready, partly_read = [], set()
+            for number, record in enumerate(await self.users.read(list(left.items())), 1):
+                results[record.user_id] = change(draft := Draft(record))
+                if draft.changed or draft.erased or draft.muted is not None or draft.merges is not None:
+                    if folded := await _fold(draft):
+                        ready.append(folded)
+                    else:
+                        partly_read.add(record.user_id)
+                if number % _USERS_A_TURN == 0:
+                    await asyncio.sleep(0)
+            # After a lost race users go one by one, so that a busy one cannot starve the others of its shard.
+            lost = await self._commit(ready, together=not attempt) if ready else []
+            left = {user_id: left[user_id] for user_id in lost} | dict.fromkeys(partly_read)
+            if lost:
+                await back_off(attempt := attempt + 1)
+        return results
+
+    async def _commit(self, ready: Sequence[_Folded], together: bool) -> list[str]:
         """Returns the users whose update did not land."""
+        profiles = iter(await self._profiler([statistics for _, statistics in ready if statistics]))
         groups: defaultdict[int, list[Update]] = defaultdict(list)
-        for number, update in enumerate(updates):
+        for number, (update, statistics) in enumerate(ready):
+            if statistics:
+                update.profile, update.last_us = next(profiles), int(statistics.habits.last_us)
             groups[shard_of(update.record.user_id).number if together else number].append(update)
         lost = []
         for group, landed in zip(groups.values(), await self.users.commit(list(groups.values())), strict=True):
@@ -119,6 +120,30 @@ class Writer:
             else:
                 lost += [update.record.user_id for update in group]
         return lost
+
+
+async def _fold(draft: Draft) -> _Folded | None:
+    """None where this takes the whole history, and the record holds only part of it."""
+    record = draft.record
+    update = Update(record, draft.changed, muted=draft.muted, merges=draft.merges, erase=draft.erased)
+    added = sorted((basket for basket in draft.changed.values() if basket.items), key=by_order)
+    replaced = map(record.baskets.get, record.baskets if draft.erased else draft.changed)
+    removed = [basket for basket in replaced if basket and basket.items]
+    if not added and not removed:
+        return update, None
+    if (before := await statistics_of(record)) is None:
+        return None
+    if draft.erased:
+        after = NO_STATISTICS
+    elif not removed and before.precedes(added[0].timestamp_us):
+        after = await fold(added, before)
+    elif record.whole:
+        kept = (basket for basket in (record.baskets | draft.changed).values() if basket.items)
+        after = await fold(sorted(kept, key=by_order))
+    else:
+        return None
+    update.counts, update.drop_profile = counts_change(before, after, added, removed), not after.habits.baskets
+    return update, None if update.drop_profile else after
 
 
 async def back_off(attempt: int) -> None:

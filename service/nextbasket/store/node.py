@@ -64,12 +64,15 @@ class Node:
             if connection.is_connected and await _hung_up(connection):
                 await connection.disconnect(nowait=True)
             await connection.send_packed_command(b"".join(map(hiredis.pack_command, commands)), check_health=False)
-            replies = []
+            replies, demoted = [], False
             for _ in commands:
                 try:
                     replies.append(await connection.read_response())
                 except exceptions.ResponseError as error:
                     replies.append(error)
+                    demoted |= isinstance(error, exceptions.ReadOnlyError)
+            if demoted:  # after a managed server's failover, its name leads to the new primary
+                await connection.disconnect(nowait=True)
         except BaseException:
             await connection.disconnect(nowait=True)
             raise
