@@ -1,0 +1,26 @@
+// The same question under each strategy.
+
+import { Problem } from "./api.js";
+import { byId, fill, html } from "./dom.js";
+import { clipped, empty } from "./parts.js";
+import { day, nameOf, STRATEGIES } from "./words.js";
+
+export const COMPARED = ["learned", "hybrid", "prmnbr", "empg", "frequency", "popular"];
+
+export function showStrategies(shown, answers, { next }) {
+  const problem = answers.find((answer) => answer instanceof Problem);
+  const note = next ? `Shaded: bought on ${day(next.time)}` : "Shaded: also in the next basket above";
+  byId("strategies-note").textContent = problem ? "" : note;
+  if (problem) return fill(byId("strategies"), empty(problem.message));
+
+  const marked = next?.itemIds ?? new Set(shown.items.map((item) => item.item_id));
+  const line = (item) => html("li", { class: marked.has(item.item_id) && "marked" }, clipped(nameOf(item)));
+  const column = ({ strategy, items }) =>
+    html(
+      "section",
+      {},
+      html("header", {}, html("h3", {}, strategy), clipped(STRATEGIES[strategy], "small")),
+      items.length ? html("ol", {}, items.map(line)) : empty("Nothing"),
+    );
+  fill(byId("strategies"), html("div", { class: "columns" }, answers.map(column)));
+}
