@@ -114,6 +114,9 @@ class Engine:
         """
         return self._reader.asks.submit(Ask(user_id, query, at_given))
 
+    async def recommend_many(self, user_ids: Sequence[str], query: Query, *, at_given: bool = False) -> list[Answer]:
+        return await self._reader.answer_all([Ask(user_id, query, at_given) for user_id in user_ids])
+
     def add(self, user_id: str, basket: NewBasket) -> Awaitable[Added]:
         return self._adder.singles.submit((user_id, basket))
 

@@ -1,31 +1,23 @@
 """Every user's recommendations or history as a file, a batch at a time."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import polars as pl
 
 from nextbasket.core.baskets import Basket
-from nextbasket.core.query import Answer, Query, Recommendation
+from nextbasket.core.query import Answer, Query
 from nextbasket.engine.engine import Engine
 from nextbasket.engine.results import Progress
 from nextbasket.orders import history_frame, write_table
 
 _BATCH_ROWS = 50_000
-_COLUMNS = {
-    "user_id": pl.String,
-    "rank": pl.Int32,
-    "item_id": pl.String,
-    "score": pl.Float64,
-    "name": pl.String,
-    "category": pl.String,
-    "strategy": pl.String,
-    "source": pl.String,
-    "model_version": pl.String,
-}
-_REASON_COLUMNS = {
+_OF_ANSWER = dict.fromkeys(("user_id", "strategy", "source", "model_version"), pl.String)
+_OF_ITEM = {"item_id": pl.String, "score": pl.Float64, "name": pl.String, "category": pl.String}
+_OF_EXPLANATION = {
     "reason": pl.String,
     "times_bought": pl.Int32,
     "last_bought": pl.String,
@@ -61,32 +53,42 @@ async def export_recommendations(
 ) -> int:
     """A row for each item recommended to each user who has a basket, as GET answers. Returns the number of users."""
     users = 0
-    schema = _COLUMNS | (_REASON_COLUMNS if query.explain else {})
     await engine.recommend(None, query)  # a query that cannot be answered fails here, also in an empty store
 
     async def frames() -> AsyncIterator[pl.DataFrame]:
         nonlocal users
-        rows: list[tuple[Any, ...]] = []
+        parts: list[pl.DataFrame] = []
         async for user_ids in engine.store.users.ids():
-            buyers = await engine.store.users.basket_counts(user_ids)
-            for answer in await asyncio.gather(*(engine.recommend(user, query, at_given=at_given) for user in buyers)):
-                rows += [_row(answer, rank, item) for rank, item in enumerate(answer.items, 1)]
-            users += len(buyers)
+            answers = await engine.recommend_many(user_ids, query, at_given=at_given)
+            # A user who has only muted items or cancellations is no customer yet.
+            doubtful = [answer.user_id for answer in answers if answer.source == "popular" and answer.user_id]
+            if without := set(doubtful).difference(await engine.store.users.basket_counts(doubtful)):
+                answers = [answer for answer in answers if answer.user_id not in without]
+            parts.append(_frame(answers, query.explain))
+            users += len(answers)
             progress(len(user_ids))
-            if len(rows) >= _BATCH_ROWS:
-                yield pl.DataFrame(rows, schema, orient="row")
-                rows = []
+            if sum(map(len, parts)) >= _BATCH_ROWS:
+                yield pl.concat(parts)
+                parts = []
                 await engine.live_shop.catch_up()
-        yield pl.DataFrame(rows, schema, orient="row")
+        yield pl.concat([*parts, _frame([], query.explain)])
 
     await _write(path, frames())
     return users
 
 
-def _row(answer: Answer, rank: int, item: Recommendation) -> tuple[Any, ...]:
-    row = answer.user_id, rank, item.item_id, item.score, item.name, item.category
-    reasons = [getattr(item.explanation, name) for name in _REASON_COLUMNS] if item.explanation else ()
-    return *row, answer.strategy, answer.source, answer.model_version, *reasons
+def _frame(answers: list[Answer], explain: bool) -> pl.DataFrame:
+    items = [item for answer in answers for item in answer.items]
+    sizes = [len(answer.items) for answer in answers]
+    owners = np.repeat(np.arange(len(answers)), sizes)
+    user_ids, *about = (column.gather(owners) for column in _columns(answers, _OF_ANSWER))
+    ranks = pl.Series("rank", np.arange(len(items)) - owners.searchsorted(owners) + 1, pl.Int32)
+    reasons = _columns([item.explanation for item in items], _OF_EXPLANATION) if explain else []
+    return pl.DataFrame([user_ids, ranks, *_columns(items, _OF_ITEM), *about, *reasons])
+
+
+def _columns(objects: Sequence[object], types: Mapping[str, type[pl.DataType]]) -> list[pl.Series]:
+    return [pl.Series(name, list(map(attrgetter(name), objects)), kind) for name, kind in types.items()]
 
 
 async def _write(path: Path, frames: AsyncIterator[pl.DataFrame]) -> None:

@@ -40,6 +40,17 @@ class Reader:
         self._stale = Coalescer(self._answer_stale)
         self._replays = asyncio.Semaphore(_REPLAYS_AT_ONCE)
 
+    async def answer_all(self, asks: list[Ask]) -> list[Answer]:
+        """For a caller who has a batch already, and so needs no future for each answer."""
+        replies = await self._answer(asks)
+        later = iter(await asyncio.gather(*(reply for reply in replies if isinstance(reply, asyncio.Future))))
+        answers = []
+        for reply in replies:
+            if isinstance(reply, Exception):
+                raise reply
+            answers.append(next(later) if isinstance(reply, asyncio.Future) else reply)
+        return answers
+
     async def warm(self, user_ids: Sequence[str]) -> int:
         _, rebuilt = await self._rebuild(self._model.require(), user_ids)
         await self._users.replace_profiles(rebuilt)
