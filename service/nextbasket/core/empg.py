@@ -12,9 +12,9 @@ from nextbasket.core.market import FIGURES, MONTH_DAYS
 from nextbasket.core.statistics import Array
 
 MONTH_SECONDS = MONTH_DAYS * DAY_SECONDS
-FLOOR_MONTHS = 0.25
-_SHARE, _REPEATS, _SPAN, _BUYER_MONTHS, _PURCHASES, _RETURNERS = map(
-    FIGURES.index, ("share", "repeats", "span_months", "buyer_months", "purchases", "returners")
+FLOOR_MONTHS = 1.0
+_SHARE, _REPEATS, _SPAN, _BUYER_MONTHS, _RETURNERS = map(
+    FIGURES.index, ("share", "repeats", "span_months", "buyer_months", "returners")
 )
 
 
@@ -35,14 +35,18 @@ def timing(rows: Array, at_s: Array | float, figures: Array) -> Timing:
 
 
 def personal_rate(when: Timing) -> Array:
-    """Eq. 7: R = k / (t_purch + 2 |t_mean − t|), which peaks when the item is due."""
-    rate: Array = when.k / np.maximum(when.t_purch + 2 * np.abs(when.t_mean - when.t), FLOOR_MONTHS)
+    """Eq. 7: R = k / (t_purch + 2 |t_mean − t|), which peaks when the item is due.
+
+    The floor keeps a one-off, whose t_purch is zero, from outranking every staple.
+    """
+    floor = np.maximum(2 * when.t_mean, FLOOR_MONTHS)
+    rate: Array = when.k / np.maximum(when.t_purch + 2 * np.abs(when.t_mean - when.t), floor)
     return rate
 
 
 def collective_rate(when: Timing, user_baskets: Array | float, figures: Array) -> Array:
-    """Eq. 8: r = PF_all + PA_user + PA_all."""
-    pf_all = figures[_PURCHASES] / np.maximum(figures[_BUYER_MONTHS], 1)
+    """Eq. 8: r = PF_all + PA_user + PA_all. PF_all counts repurchases, since every buyer has a first purchase."""
+    pf_all = (figures[_REPEATS] - 1) / np.maximum(figures[_BUYER_MONTHS], 1)
     rate: Array = pf_all + when.k / user_baskets + figures[_SHARE]
     return rate
 

@@ -33,7 +33,6 @@ FIGURES = (
     "repeats",  # purchases after a buyer's first, and one more for the prior
     "span_months",  # from first to last purchase, summed over buyers, and the store's mean gap for the prior
     "buyer_months",  # since the first purchase, summed over buyers, and one more
-    "purchases",
 )
 
 
@@ -182,7 +181,7 @@ class Market:
         matrix[[1, 2, 3], [5, 6, 7]] = 1 / (trend_totals + prior)
         matrix[4, _BUYERS] = matrix[5, _RETURNERS] = matrix[6, _BASKETS] = 1
         matrix[6, _BUYERS] = -1
-        matrix[6, _ONE] = matrix[8, _ONE] = matrix[9, _BASKETS] = 1
+        matrix[6, _ONE] = matrix[8, _ONE] = 1
         matrix[7, _SPAN_MINUTES] = 1 / _MONTH_MINUTES
         repeats = self._item_totals["baskets"] - self._item_totals["buyers"]
         matrix[7, _ONE] = (self._item_totals["span_minutes"] / _MONTH_MINUTES + 1) / (max(repeats, 0) + 1)

@@ -26,7 +26,7 @@ _OWN = {
     "quantity": 0.3,
     "empg": 0.1,
 }
-_ITEM = dict(zip(FIGURES[:-1], (1e-6, 1e-6, 1e-6, 1e-6, 1.0, 0.5, 1.0, 1.0, 1.0), strict=True))
+_ITEM = dict(zip(FIGURES, (1e-6, 1e-6, 1e-6, 1e-6, 1.0, 0.5, 1.0, 1.0, 1.0), strict=True))
 _CONTEXT = {
     "category_baskets_12": 0.05,
     "category_days_7": 0.05,
@@ -76,7 +76,7 @@ def signals(candidates: Candidates, categories: int, empg_threshold: float) -> A
         start=len(FADING),
     ):
         values[row, :own] = value
-    values[_ITEM_START:_CONTEXT_START] = candidates.figures[:-1]
+    values[_ITEM_START:_CONTEXT_START] = candidates.figures
 
     if categories > 1:
         cells = candidates.owner * categories + candidates.category

@@ -1,0 +1,58 @@
+"""Small shops in memory, built by the same fold and counts that the store uses."""
+
+from hypothesis import strategies as st
+
+from nextbasket.core.baskets import DAY_US, Basket
+from nextbasket.core.counts import counts_change, total
+from nextbasket.core.profile import Request
+from nextbasket.core.query import Query
+from nextbasket.core.shop import Shop
+from nextbasket.core.statistics import NO_STATISTICS, advance
+from nextbasket.model.recommender import Recommender
+from tests.planted import START_US
+
+
+def basket(day, *item_ids):
+    return Basket(f"day-{day}", START_US + round(day * DAY_US), dict.fromkeys(item_ids, 1.0))
+
+
+def fold(baskets):
+    return advance(NO_STATISTICS, baskets)
+
+
+def counts_of(histories):
+    return total(counts_change(NO_STATISTICS, fold(baskets), baskets, ()) for baskets in histories)
+
+
+def shop_of(histories):
+    shop = Shop()
+    shop.market.reset(counts_of(histories))
+    return shop
+
+
+class Served:
+    """A model serving these users, with no Redis between."""
+
+    def __init__(self, bundle, histories):
+        self.histories = dict(histories)
+        self.shop = shop_of(self.histories.values())
+        self.recommender = Recommender(bundle, self.shop)
+        self.now_us = max((baskets[-1].timestamp_us for baskets in self.histories.values()), default=START_US) + DAY_US
+
+    def request(self, user_id, **query):
+        query = Query(**{"at_us": self.now_us} | query)
+        if user_id not in self.histories:
+            return Request(user_id, query)
+        head, tail = self.recommender.profile(fold(self.histories[user_id]))
+        return Request(user_id, query, head, tail if self.recommender.needs_tail(query) else None)
+
+    def answer(self, user_id, **query):
+        return self.recommender.recommend([self.request(user_id, **query)])[0]
+
+    def item_ids(self, user_id, **query):
+        return [item.item_id for item in self.answer(user_id, **query).items]
+
+
+histories = st.dictionaries(
+    st.integers(0, 400).map(lambda n: n / 4), st.sets(st.sampled_from("abcdefgh"), min_size=1), max_size=12
+).map(lambda days: [basket(day, *sorted(items)) for day, items in sorted(days.items())])
