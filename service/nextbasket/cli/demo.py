@@ -93,12 +93,14 @@ def _has_model(models: Path) -> bool:
 
 
 def _tour(url: str) -> str:
-    """What to try, about a customer and products that the running service really has."""
+    """What to try, on the sample customer of whom the model is surest."""
     import httpx
 
     with httpx.Client(base_url=url, trust_env=False, timeout=30) as http:
-        user_id = http.get("/v1/sample-users").json()["users"][0]["user_id"]
-        items = http.get(f"/v1/users/{user_id}/recommendations", params={"k": 5}).json()["items"]
+        samples = http.get("/v1/sample-users?limit=20").json()["users"]
+        answers = [http.get(f"/v1/users/{each['user_id']}/recommendations?k=5").json() for each in samples]
+    surest = max(answers, key=lambda answer: sum(item["score"] for item in answer["items"]))
+    user_id, items = surest["user_id"], surest["items"]
     user, first = f"{url}/v1/users/{user_id}", items[0]
     return "\n".join(
         [
@@ -110,6 +112,6 @@ def _tour(url: str) -> str:
             f"curl '{user}/recommendations?k=5&cart={first['item_id']}'",
             "# Record that they bought it, then ask again",
             f"""curl {user}/baskets -H 'Content-Type: application/json' -d '{{"items": ["{first["item_id"]}"]}}'""",
-            f"\nConsole: {url}/   (Ctrl-C stops the demo)",
+            f"\nConsole: {url}/#customer?id={user_id}   (Ctrl-C stops the demo)",
         ]
     )

@@ -29,7 +29,7 @@ export async function call(method, path, body) {
   } catch {
     throw new Problem(0, "The service does not answer.");
   }
-  if (!response.ok) throw new Problem(response.status, answer.detail);
+  if (!response.ok) throw new Problem(response.status, answer.detail ?? `Error ${response.status}`);
   return answer;
 }
 

@@ -26,7 +26,11 @@ export function showBasket(answer, visit, addToCart) {
       "li",
       {},
       html("details", {}, summary(item, visit, scoreOf(item.score)), html("dl", { class: "facts" }, facts(item))),
-      html("button", { "aria-label": `Add ${nameOf(item)} to the cart`, title: "Add to the cart", onclick: () => addToCart(item) }, "+"),
+      html(
+        "button",
+        { "aria-label": `Add ${nameOf(item)} to the cart`, title: "Add to the cart", onclick: () => addToCart(item) },
+        "+",
+      ),
     ),
   );
   fill(byId("basket"), html("p", { class: "note" }, noteOf(answer, visit)), html("ol", {}, rows));
@@ -39,7 +43,7 @@ function noteOf(answer, { next }) {
     return `${outcome} The model may have trained on that basket.`;
   }
   if (answer.source === "popular") return "With no history to go on, these are the shop's best sellers.";
-  if (answer.strategy === "learned") return "The chance that each is in the next basket. Open a row for details.";
+  if (answer.strategy === "learned") return "Each item's chance of being bought. Open a row for details.";
   return `Scores of ${answer.strategy}, which only rank. Open a row for details.`;
 }
 

@@ -50,8 +50,16 @@ export class Cart {
   #renew() {
     this.#basketId = newBasketId();
     const chip = (item) =>
-      html("button", { "aria-label": `Remove ${nameOf(item)}`, onclick: () => this.#remove(item) }, clipped(nameOf(item)), "×");
-    fill(byId("cart-items"), [...this.#items.values()].map((item) => html("li", {}, chip(item))));
+      html(
+        "button",
+        { "aria-label": `Remove ${nameOf(item)}`, onclick: () => this.#remove(item) },
+        clipped(nameOf(item)),
+        "×",
+      );
+    fill(
+      byId("cart-items"),
+      [...this.#items.values()].map((item) => html("li", {}, chip(item))),
+    );
     byId("post-cart").disabled = !this.#items.size || !this.#userId;
     say(!this.#items.size && HINT);
   }

@@ -36,7 +36,9 @@ async function loadSamples() {
   fill(
     byId("samples"),
     html("option", { disabled: true }, "Pick one"),
-    samples.map((user) => html("option", { value: user.user_id }, `${user.user_id} · ${counted(user.baskets, "basket")}`)),
+    samples.map((user) =>
+      html("option", { value: user.user_id }, `${user.user_id} · ${counted(user.baskets, "basket")}`),
+    ),
   );
   byId("samples").firstChild.value = "";
 }

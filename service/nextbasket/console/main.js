@@ -8,7 +8,11 @@ import { showNotices } from "./notices.js";
 import { recordStatus } from "./service.js";
 
 const POLL_MS = 2_000;
-const VIEWS = new Map([["customer", showCustomer], ["model", showModel], ["service", () => {}]]);
+const VIEWS = new Map([
+  ["customer", showCustomer],
+  ["model", showModel],
+  ["service", () => {}],
+]);
 
 let status; // or a Problem; undefined before the first answer
 

@@ -18,7 +18,13 @@ export async function showModel() {
   byId("versions-card").hidden = !versions.length;
   if (active) showActive(active);
   const headings = ["Version", "Trained", "Network", "Baskets", "Default", "NDCG@10", "Against frequency"];
-  fill(byId("versions"), table(headings, versions.toReversed().map((manifest) => versionRow(manifest, active))));
+  fill(
+    byId("versions"),
+    table(
+      headings,
+      versions.toReversed().map((manifest) => versionRow(manifest, active)),
+    ),
+  );
 }
 
 function showActive({ data, settings, validation, default_strategy }) {
@@ -27,13 +33,19 @@ function showActive({ data, settings, validation, default_strategy }) {
 
   const ranked = Object.entries(validation.scores).sort(([, a], [, b]) => b.ndcg - a.ndcg);
   const rows = ranked.map(([strategy, scores]) => [
-    [html("b", {}, strategy), " ", strategy === default_strategy && badge("Default", "good"), html("small", {}, STRATEGIES[strategy])],
+    [
+      html("b", {}, strategy),
+      " ",
+      strategy === default_strategy && badge("Default", "good"),
+      html("small", {}, STRATEGIES[strategy]),
+    ],
     scoreBar(scores.ndcg, ranked[0][1].ndcg, strategy !== default_strategy),
     lead(validation, strategy),
     scores.recall.toFixed(3),
     scores.precision.toFixed(3),
   ]);
-  byId("validation-note").textContent = `${counted(validation.baskets, "held-out basket")} from ${day(validation.start)} on`;
+  byId("validation-note").textContent =
+    `${counted(validation.baskets, "held-out basket")} from ${day(validation.start)} on`;
   fill(byId("validation"), table(["Strategy", "NDCG@10", "Against frequency", "Recall@10", "Precision@10"], rows));
 
   const optional = (number) => number && rounded(number);

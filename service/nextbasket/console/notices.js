@@ -2,30 +2,30 @@
 
 import { Problem } from "./api.js";
 import { byId, fill, html } from "./dom.js";
+import { withCode } from "./parts.js";
 
-const code = (text) => html("code", {}, text);
+const NOTICES = {
+  silent: ["severe", "No answer from the service", "Check that `nextbasket serve` is running. This page keeps trying."],
+  refused: ["severe", "The service gives no status", "This page keeps trying."],
+  redis: ["severe", "Redis is not available", "Start it, or check `--redis-url`. This page recovers when Redis does."],
+  model: ["", "No model is active", "Train one into the folder that the service reads: `nextbasket train orders.csv`"],
+  empty: ["", "The store is empty", "Post a basket, or load your order history: `nextbasket import orders.csv`"],
+};
 
-const notice = (tone, title, ...advice) =>
-  html("div", { class: `notice ${tone}` }, html("strong", {}, title), advice);
+function notice([tone, title, advice], cause) {
+  const content = [html("strong", {}, title), withCode(advice), cause && html("small", {}, withCode(cause))];
+  return html("div", { class: `notice ${tone}` }, content);
+}
 
 function noticesOf(status) {
   if (status instanceof Problem) {
     if (status.status === 401) return [];
-    const advice = ["Check that ", code("nextbasket serve"), " is running. This page keeps trying."];
-    return [notice("severe", "No answer from the service", status.status ? status.message : advice)];
+    return [status.status ? notice(NOTICES.refused, status.message) : notice(NOTICES.silent)];
   }
   return [
-    status.store_problem &&
-      notice(
-        "severe",
-        "Redis is not available",
-        ["Start it, or check the service's ", code("--redis-url"), ". This page recovers when Redis does."],
-        html("small", {}, status.store_problem),
-      ),
-    status.model_problem &&
-      notice("", "No model is active", "Train one into the folder that the service reads: ", code("nextbasket train orders.csv")),
-    status.users === 0 &&
-      notice("", "The store is empty", "Post a basket, or load your order history: ", code("nextbasket import orders.csv")),
+    status.store_problem && notice(NOTICES.redis, status.store_problem),
+    status.model_problem && notice(NOTICES.model),
+    status.users === 0 && notice(NOTICES.empty),
   ].filter(Boolean);
 }
 

@@ -2,7 +2,10 @@
 
 import { html } from "./dom.js";
 
-export const empty = (...words) => html("p", { class: "empty" }, words);
+/** The service's messages put commands between backticks. */
+export const withCode = (text) => text.split("`").map((part, n) => (n % 2 ? html("code", {}, part) : part));
+
+export const empty = (text) => html("p", { class: "empty" }, withCode(text));
 
 export const badge = (text, tone = "") => html("span", { class: `badge ${tone}` }, text);
 
@@ -28,7 +31,16 @@ export const definitions = (rows) =>
 
 export function table(headings, rows) {
   const row = ([first, ...rest]) =>
-    html("tr", {}, html("th", { scope: "row" }, first), rest.map((cell) => html("td", {}, cell)));
-  const head = html("tr", {}, headings.map((heading) => html("th", { scope: "col" }, heading)));
+    html(
+      "tr",
+      {},
+      html("th", { scope: "row" }, first),
+      rest.map((cell) => html("td", {}, cell)),
+    );
+  const head = html(
+    "tr",
+    {},
+    headings.map((heading) => html("th", { scope: "col" }, heading)),
+  );
   return html("table", {}, html("thead", {}, head), html("tbody", {}, rows.map(row)));
 }

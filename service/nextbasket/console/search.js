@@ -27,12 +27,18 @@ export function offerSearch(onPick) {
   async function search() {
     clearTimeout(timer);
     const q = input.value;
-    const answer = q.trim() ? await get(`items?${new URLSearchParams({ q, limit: 8 })}`).catch(asResult) : { items: [] };
+    const answer = q.trim()
+      ? await get(`items?${new URLSearchParams({ q, limit: 8 })}`).catch(asResult)
+      : { items: [] };
     if (q !== input.value) return [];
     const items = answer.items ?? [];
-    const match = (item) => html("button", { onclick: () => pick(item) }, clipped(nameOf(item)), clipped(detailsOf(item), "small"));
+    const match = (item) =>
+      html("button", { onclick: () => pick(item) }, clipped(nameOf(item)), clipped(detailsOf(item), "small"));
     const nothing = html("p", { class: "muted" }, answer instanceof Problem ? answer.message : "No product matches.");
-    fill(results, (items.length ? items.map(match) : [nothing]).map((content) => html("li", {}, content)));
+    fill(
+      results,
+      (items.length ? items.map(match) : [nothing]).map((content) => html("li", {}, content)),
+    );
     results.hidden = !q.trim();
     return items;
   }

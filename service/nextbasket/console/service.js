@@ -35,9 +35,13 @@ function figures(status, routes, rate) {
   const requests = `${whole(total(routes, "requests"))} in all, ${whole(total(routes, "failed"))} failed`;
   return definitions([
     ["Requests a second", rate === null ? "–" : rounded(rate), requests],
-    ["Median latency", median, `of recommendations; p99 ${tail}`],
+    ["Median latency", median, `p99 ${tail}, of recommendations`],
     ["Lists of best sellers", share(status.fallbacks, status.answers), `of ${counted(status.answers, "list")}`],
-    ["Items new to the model", share(status.unknown_lines, status.stored_lines), `of ${counted(status.stored_lines, "posted line")}`],
+    [
+      "Items new to the model",
+      share(status.unknown_lines, status.stored_lines),
+      `of ${counted(status.stored_lines, "posted line")}`,
+    ],
   ]);
 }
 
@@ -51,7 +55,12 @@ function chart(now) {
       y: `${100 - (100 * rate) / peak}%`,
       height: `${(100 * rate) / peak}%`,
     });
-  const ends = (...labels) => html("div", {}, labels.map((label) => html("span", {}, label)));
+  const ends = (...labels) =>
+    html(
+      "div",
+      {},
+      labels.map((label) => html("span", {}, label)),
+    );
   return html(
     "div",
     { class: "chart" },
@@ -69,7 +78,11 @@ function accuracy(live) {
     scoreBar(live.default, best, false),
     html("p", {}, "frequency"),
     scoreBar(live.frequency, best, true),
-    html("p", { class: "note" }, `${counted(live.baskets, "arriving basket")}, scored against what was predicted just before.`),
+    html(
+      "p",
+      { class: "note" },
+      `${counted(live.baskets, "arriving basket")}, scored against what was predicted just before.`,
+    ),
   ];
 }
 
@@ -77,7 +90,12 @@ const routeTable = (routes, bounds) =>
   table(
     ["Route", "Requests", "4xx", "5xx", "Mean", "Median", "p99"],
     routes.map((route) => [
-      html("code", {}, `${route.method} ${route.route}`),
+      html(
+        "code",
+        {},
+        `${route.method} `,
+        route.route.split(/(?=\/)/).map((step) => [html("wbr"), step]),
+      ),
       whole(route.requests),
       whole(route.refused),
       html("span", { class: route.failed > 0 && "bad" }, whole(route.failed)),

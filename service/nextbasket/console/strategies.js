@@ -9,8 +9,9 @@ export const COMPARED = ["learned", "hybrid", "prmnbr", "empg", "frequency", "po
 
 export function showStrategies(shown, answers, { next }) {
   const problem = answers.find((answer) => answer instanceof Problem);
-  const note = next ? `Shaded: bought on ${day(next.time)}` : "Shaded: also in the next basket above";
-  byId("strategies-note").textContent = problem ? "" : note;
+  byId("strategies-card").hidden = shown instanceof Problem;
+  byId("strategies-note").textContent =
+    `Shaded: ${next ? `bought on ${day(next.time)}` : "also in the next basket above"}`;
   if (problem) return fill(byId("strategies"), empty(problem.message));
 
   const marked = next?.itemIds ?? new Set(shown.items.map((item) => item.item_id));

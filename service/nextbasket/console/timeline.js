@@ -11,11 +11,13 @@ const RECENT_BASKETS = 24;
 const AHEAD = 0.25; // the time shown after the visit, as a share of that before it
 const TICKS = [0.08, 0.3, 0.52];
 
-/** The predicted products that were bought before, then the most bought of the rest. */
+/** The predicted products that were bought before, then the rest, most bought of late first. */
 export function timelineProducts(visit, predicted) {
   const ids = predicted.map((item) => item.item_id);
   const first = ids.flatMap((id) => visit.bought.filter((product) => product.item_id === id));
-  const rest = visit.bought.filter((product) => !ids.includes(product.item_id));
+  const since = visit.earlier.at(-RECENT_BASKETS)?.time ?? 0;
+  const lately = (product) => product.earlier.filter((time) => time >= since).length;
+  const rest = visit.bought.filter((product) => !ids.includes(product.item_id)).sort((a, b) => lately(b) - lately(a));
   return [...first.map((product) => ({ ...product, predicted: true })), ...rest].slice(0, MOST_ROWS);
 }
 
@@ -29,7 +31,7 @@ export function showTimeline(stored, visit, products, explained) {
 
   function draw() {
     if (stored instanceof Problem) {
-      const readOnly = "This key is read-only. To see purchases, choose Forget key and enter a full one.";
+      const readOnly = "This key is read-only. Enter a full key to see purchases.";
       return fill(byId("timeline"), empty(stored.status === 403 ? readOnly : stored.message));
     }
     if (!products.length) return fill(byId("timeline"), empty("No purchases to show."));
@@ -39,7 +41,11 @@ export function showTimeline(stored, visit, products, explained) {
     fill(
       byId("timeline"),
       axis(scale, visit),
-      html("ol", {}, rows.map((product) => row(product, dues.get(product.item_id), scale, visit))),
+      html(
+        "ol",
+        {},
+        rows.map((product) => row(product, dues.get(product.item_id), scale, visit)),
+      ),
       html(
         "footer",
         { class: "note" },
@@ -86,14 +92,19 @@ function row(product, due, scale, visit) {
   const dots = (times, kind, word) =>
     times
       .filter(scale.holds)
-      .map((time) => svg("circle", { cx: scale.x(time), cy: "50%", r: 4.5, class: kind }, svg("title", {}, `${word} ${day(time)}`)));
+      .map((time) =>
+        svg("circle", { cx: scale.x(time), cy: "50%", r: 4.5, class: kind }, svg("title", {}, `${word} ${day(time)}`)),
+      );
   return html(
     "li",
     { class: product.predicted ? "row predicted" : "row" },
     clipped(nameOf(product)),
     svg(
       "svg",
-      { role: "img", "aria-label": `Bought ${counted(product.earlier.length, "time")}, last on ${day(product.earlier.at(-1))}. Due:` },
+      {
+        role: "img",
+        "aria-label": `Bought ${counted(product.earlier.length, "time")}, last on ${day(product.earlier.at(-1))}. Due:`,
+      },
       svg("rect", { x: scale.x(visit.time), width: `${(100 * AHEAD) / (1 + AHEAD)}%`, height: "100%" }),
       tickTimes(scale).map((time) => rule(time)),
       rule(visit.time, "visit"),
@@ -105,4 +116,5 @@ function row(product, due, scale, visit) {
   );
 }
 
-const legend = (kind, text) => html("span", {}, svg("svg", {}, svg("circle", { cx: 6, cy: 6, r: 4.5, class: kind })), text);
+const legend = (kind, text) =>
+  html("span", {}, svg("svg", {}, svg("circle", { cx: 6, cy: 6, r: 4.5, class: kind })), text);

@@ -5,7 +5,8 @@ import { rounded } from "./words.js";
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 /** Leaves out probes, scrapes, the console's files and its own polling. */
-export const apiRoutes = (status) => status.routes.filter(({ route }) => route.startsWith("/v1/") && route !== "/v1/status");
+export const apiRoutes = (status) =>
+  status.routes.filter(({ route }) => route.startsWith("/v1/") && route !== "/v1/status");
 
 export const total = (routes, field) => sum(routes.map((route) => route[field]));
 
