@@ -9,10 +9,12 @@ import { showTimeline, timelineProducts } from "./timeline.js";
 import { visitOf } from "./visit.js";
 import { counted, relativeDay } from "./words.js";
 
+const NO_HISTORY = { baskets: [] };
+
 const cart = new Cart({ onChange: predict, onHistoryChange: backToNow });
 
 let userId = ""; // empty for an anonymous visitor
-let record; // a promise of the customer's history, or of a Problem
+let record = NO_HISTORY; // or a promise of the customer's history, or of a Problem
 let samples = [];
 let newest; // stands for the latest question, so that a slow answer to an older one is dropped
 
@@ -44,7 +46,7 @@ async function loadSamples() {
 }
 
 function load() {
-  record = userId ? callUser("GET", userId).catch(asResult) : { baskets: [] };
+  record = userId ? callUser("GET", userId).catch(asResult) : NO_HISTORY;
   predict();
 }
 
