@@ -1,0 +1,1 @@
+"""What the service stands beside. Each server imports its module in a process of its own."""
