@@ -1,3 +1,6 @@
+import asyncio
+from contextlib import contextmanager
+
 import numpy as np
 
 from nextbasket.core.catalogue import ItemFacts
@@ -91,6 +94,48 @@ async def test_a_worker_starts_again_when_redis_is_emptied(engine, store_nodes):
     assert await engine.store_info() == StoreInfo(0, 0)
     assert engine.items(["jam"]) == [ItemFacts("jam", "Jam")]
     assert any(node.client.keys(keys.FORMAT_KEY) for node in store_nodes)
+
+
+@contextmanager
+def lost_afterwards(nodes, pattern):
+    """Takes these keys back to how they were, as a failover or a crash before the sync would."""
+    saved = [{key: node.client.dump(key) for key in node.client.keys(pattern)} for node in nodes]
+    yield
+    for node, dumps in zip(nodes, saved, strict=True):
+        for key in node.client.keys(pattern):
+            node.client.delete(key)
+        for key, data in dumps.items():
+            node.client.restore(key, 0, data)
+
+
+async def test_a_write_that_redis_lost_and_got_again_counts_once(engine, other_worker, store_nodes):
+    await engine.add("anna", new("1", 0, "tea"))
+    with lost_afterwards(store_nodes, "*"):
+        await engine.add("anna", new("2", 1, "tea"))
+        assert await engine.store_info() == StoreInfo(1, 2)
+    await asyncio.sleep(0.002)  # a log entry's id is the millisecond
+    await other_worker.add("anna", new("2", 1, "tea"))
+    assert await engine.store_info() == StoreInfo(1, 2)
+
+
+async def test_logs_are_not_trimmed_for_a_snapshot_that_redis_lost(engine, store_nodes):
+    await engine.add("anna", new("1", 0, "tea"))
+    with lost_afterwards(store_nodes, keys.COUNTS):
+        positions = await engine.store.ledger.compact()
+    await engine.store.ledger.trim(positions)
+    await assert_sound(engine)
+
+
+async def test_counts_follow_when_the_clock_of_redis_has_gone_back(engine, store_nodes):
+    log = keys.shard_of("anna").log
+    await engine.add("anna", new("1", 0, "tea"))
+    (node,) = (node for node in store_nodes if node.client.keys(log))
+    node.client.execute_command("XSETID", log, f"{2**42}-0")  # as if an entry had been made in the year 2109
+    for n in (2, 3):
+        await engine.add("anna", new(str(n), n, "tea"))
+        await engine.store.ledger.trim(await engine.store.ledger.compact())
+        assert await engine.store_info() == StoreInfo(1, n)
+    await assert_sound(engine)
 
 
 async def test_a_catalogue_field_left_out_keeps_its_value(engine, other_worker):

@@ -18,9 +18,12 @@ _POSITIONS = "positions"  # the snapshot's field beside its tables
 _ENTRIES_AT_ONCE = 200
 _CHANGE = msgspec.msgpack.Decoder(Counts)
 
+# Gives the last id, whether the log still leads on from the entry ARGV[1], and the entries after that one.
 _READ_LOG = Script("""
 local ends = redis.call('HMGET', KEYS[2], 'last', 'trimmed')
-return {ends[1], ends[2], redis.call('XRANGE', KEYS[1], ARGV[1], '+', 'COUNT', ARGV[2])}
+if ARGV[1] == (ends[1] or '0-0') then return {ARGV[1], 1, {}} end
+local joined = ARGV[1] == (ends[2] or '0-0') or #redis.call('XRANGE', KEYS[1], ARGV[1], ARGV[1]) == 1
+return {ends[1], joined, redis.call('XRANGE', KEYS[1], '(' .. ARGV[1], '+', 'COUNT', ARGV[2])}
 """)
 _APPEND = Script("redis.call('HSET', KEYS[2], 'last', redis.call('XADD', KEYS[1], '*', 'c', ARGV[1]))")
 _TRIM = Script("""
@@ -45,7 +48,7 @@ class Reading:
     counts: Counts = field(default_factory=dict)
     positions: dict[int, Position] = field(default_factory=dict)  # by shard, after these counts
     log_bytes: int = 0
-    broken: bool = False  # a log was trimmed past the start, or has gone back before it
+    broken: bool = False  # a log was trimmed past the start, or Redis has lost the entry there
 
 
 def add_into(counts: Counts, change: Counts) -> None:
@@ -72,12 +75,12 @@ class Ledger:
         while unread:
             starts = [reading.positions[shard.number] for shard in unread]
             commands = [
-                _READ_LOG(shard.slot, [shard.log, shard.log_ends], [f"{ms}-{n + 1}", _ENTRIES_AT_ONCE])
+                _READ_LOG(shard.slot, [shard.log, shard.log_ends], [f"{ms}-{n}", _ENTRIES_AT_ONCE])
                 for shard, (ms, n) in zip(unread, starts, strict=True)
             ]
-            replies, unread = zip(unread, starts, await self._router.run(commands), strict=True), []
-            for shard, start, (last, trimmed, entries) in replies:
-                reading.broken |= not _position(trimmed) <= start <= _position(last)
+            replies, unread = zip(unread, await self._router.run(commands), strict=True), []
+            for shard, (last, joined, entries) in replies:
+                reading.broken |= not joined
                 if len(entries) == _ENTRIES_AT_ONCE:
                     last = entries[-1][0]
                     unread.append(shard)
@@ -123,7 +126,8 @@ class Ledger:
 
     async def trim(self, positions: Mapping[int, Position]) -> None:
         """Drops entries that the snapshot holds. A worker that has not read them yet loads the snapshot instead."""
-        shards = ((keys.SHARDS[number], position) for number, position in positions.items())
+        held = await self.snapshot_positions()  # a failover may have lost the snapshot that reached `positions`
+        shards = ((keys.SHARDS[number], min(position, held[number])) for number, position in positions.items())
         await self._router.run([_TRIM(s.slot, [s.log, s.log_ends], [f"{ms}-{n}"]) for s, (ms, n) in shards])
 
     async def correct(self, change: Counts) -> None:
