@@ -1,3 +1,4 @@
+import asyncio
 import logging
 import subprocess
 import traceback
@@ -18,7 +19,7 @@ async def store_one(url, **options):
 async def test_a_server_without_an_append_only_file_is_refused_unless_trusted(start_redis):
     server = start_redis(appendonly="no")
     with pytest.raises(StoreRefusedError, match="appendonly yes"):
-        await store_one(server.url, start_without_store=True)
+        await store_one(server.url)
     assert server.client.dbsize() == 0
     assert await store_one(server.url, trust_durability=True) == "stored"
 
@@ -27,6 +28,28 @@ async def test_a_server_without_an_append_only_file_is_refused_unless_trusted(st
 async def test_a_server_that_may_evict_history_is_refused(start_redis, trusted):
     with pytest.raises(StoreRefusedError, match="maxmemory-policy noeviction"):
         await store_one(start_redis(maxmemory_policy="allkeys-lru").url, trust_durability=trusted)
+
+
+@pytest.mark.parametrize("setting", [{"appendonly": "no"}, {"maxmemory-policy": "allkeys-lru"}])
+async def test_a_server_restarted_with_unsafe_settings_takes_no_basket_until_it_is_mended(start_redis, setting):
+    server = start_redis()
+
+    def restart(settings):
+        server.kill()
+        server.settings = settings
+        server.start()
+
+    safe = server.settings
+    async with opened(server.url) as running:
+        await asyncio.to_thread(restart, safe | setting)
+        async with opened(server.url, start_anyway=True) as replacement:
+            for engine in (running, replacement):
+                with pytest.raises(StoreRefusedError):
+                    await engine.add("anna", new("1", 0, "tea"))
+                assert next(iter(setting)) in (await engine.readiness()).store
+            await asyncio.to_thread(restart, safe)
+            outcomes = [(await engine.add("anna", new("1", 0, "tea"))).outcome for engine in (running, replacement)]
+    assert outcomes == ["stored", "retry"]
 
 
 async def test_every_node_of_a_cluster_must_be_durable(cluster_url, shared_cluster):

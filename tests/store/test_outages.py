@@ -16,7 +16,7 @@ async def test_a_killed_server_fails_calls_and_its_restart_heals_them(start_redi
         with pytest.raises(StoreUnavailableError, match="cannot be reached"):
             await engine.add("anna", new("2", 1, "tea"))
         assert (await engine.readiness()).store
-        async with opened(server.url, start_without_store=True) as late:
+        async with opened(server.url, start_anyway=True) as late:
             server.start()
             assert (await late.readiness()).store is None
             assert (await engine.add("anna", new("2", 1, "tea"))).outcome == "stored"

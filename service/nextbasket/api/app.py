@@ -59,8 +59,8 @@ def create_app(settings: Settings) -> Gateway:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        # A worker that is replaced during an outage must come up, and answer 503 until it ends.
-        options = replace(settings.engine, start_without_store=True)
+        # A worker that replaces a dead one must come up whatever is wrong, or the whole service would stop.
+        options = replace(settings.engine, start_anyway=True)
         async with Engine.open(settings.redis_url, settings.models_dir, options, metrics) as app.state.engine:
             if not metrics.manifest:
                 _log.warning(NoModelError())

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -37,7 +37,6 @@ from nextbasket.engine.results import (
 )
 from nextbasket.engine.search import search_items
 from nextbasket.engine.writer import Writer
-from nextbasket.store.errors import StoreRefusedError, StoreUnavailableError
 from nextbasket.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -46,7 +45,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True, slots=True)
 class EngineOptions:
     trust_durability: bool = False  # accept a Redis without an append-only file
-    start_without_store: bool = False  # open during an outage too, and become ready when it ends
+    start_anyway: bool = False  # open also while Redis is away or refused, or the active model is damaged
     timeout_seconds: float = 2.0  # of one round trip to Redis
     follow: bool = True  # keep up with other workers' writes and the active model, in the background
     poll_seconds: float = 0.25
@@ -88,12 +87,9 @@ class Engine:
         # On arrays this small, BLAS threads cost several times what they save, most of all on a busy machine.
         blas = threadpool_limits(1, "blas") if models_dir else None
         try:
-            try:
+            with suppress(*([NextbasketError] if options.start_anyway else [])):
                 await (engine.live_shop.catch_up() if options.follow else engine.store.connect())
-            except StoreUnavailableError as error:
-                if not options.start_without_store or isinstance(error, StoreRefusedError):
-                    raise
-            await engine.model.refresh()
+            await (engine.model.take_latest_sound() if options.start_anyway else engine.model.refresh())
             if options.follow:
                 chores = (engine.live_shop.catch_up, engine.live_shop.tidy, engine.model.refresh)
                 tasks = [asyncio.create_task(_repeat(chore, options.poll_seconds)) for chore in chores]

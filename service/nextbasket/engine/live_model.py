@@ -15,6 +15,7 @@ from nextbasket.core.statistics import Statistics
 from nextbasket.engine.observer import Observer
 from nextbasket.engine.profile_pool import ProfilePool
 from nextbasket.engine.results import ModelInfo, NoModelError
+from nextbasket.model.bundle import Bundle
 from nextbasket.model.recommender import Recommender
 from nextbasket.model.registry import Registry
 
@@ -50,10 +51,21 @@ class LiveModel:
         except BundleError as error:
             self._refused = version, time.monotonic() + _RETRY_SECONDS, error
             raise
+        self._serve(bundle)
+
+    async def take_latest_sound(self) -> None:
+        """The active version, or where that is damaged, the one that the other workers have kept."""
+        if self._registry:
+            for version in reversed(self._registry._activated()):
+                with suppress(BundleError):
+                    return self._serve(await asyncio.to_thread(self._registry.load, version))
+        return None
+
+    def _serve(self, bundle: Bundle) -> None:
         self.recommender = Recommender(bundle, self._shop)
         self._item_ids = {item.item_id for item in bundle.network.items}
         self._observer.model_changed(bundle.manifest)
-        log.info("Model %s is serving.", version)
+        log.info("Model %s is serving.", bundle.version)
 
     def profile(self, statistics: Statistics, recommender: Recommender | None = None) -> Profile:
         """Without any model, a profile that the first one will complete."""

@@ -24,7 +24,7 @@ class Node:
         self._settings = {**settings, **_FIXED}
         self._kind: type[AbstractConnection] = self._settings.pop("connection_class", Connection)
         self._trust_durability = trust_durability
-        self._checked = False
+        self._warned = False
         self._idle = [self._kind(**self._settings)]
         self._room = asyncio.Semaphore(_MAX_CONNECTIONS)
         self._waking: asyncio.Task[None] | None = None
@@ -35,8 +35,6 @@ class Node:
             if self._waking:
                 raise TimeoutError
             async with asyncio.timeout(timeout_seconds), self._room:
-                if not self._checked:
-                    await self._check_durability()
                 return await self._exchange(commands)
         except (TimeoutError, exceptions.TimeoutError):
             # Until the server answers again, callers fail at once rather than each wait out the timeout.
@@ -63,16 +61,9 @@ class Node:
         try:
             if connection.is_connected and await _hung_up(connection):
                 await connection.disconnect(nowait=True)
-            await connection.send_packed_command(b"".join(map(hiredis.pack_command, commands)), check_health=False)
-            replies, demoted = [], False
-            for _ in commands:
-                try:
-                    replies.append(await connection.read_response())
-                except exceptions.ResponseError as error:
-                    replies.append(error)
-                    demoted |= isinstance(error, exceptions.ReadOnlyError)
-            if demoted:  # after a managed server's failover, its name leads to the new primary
-                await connection.disconnect(nowait=True)
+            if not connection.is_connected:  # the server may have been restarted with other settings
+                await self._check_durability(connection)
+            replies = await _round_trip(connection, commands)
         except BaseException:
             await connection.disconnect(nowait=True)
             raise
@@ -86,13 +77,13 @@ class Node:
                     await self._exchange([("PING",)])
             except (TimeoutError, exceptions.TimeoutError):
                 continue
-            except (exceptions.RedisError, OSError):
+            except (exceptions.RedisError, OSError, StoreRefusedError):
                 pass  # a refusal is quick, so callers may see it for themselves
             self._waking = None
 
-    async def _check_durability(self) -> None:
-        *sections, syncing = await self._exchange(
-            [("INFO", "persistence"), ("INFO", "memory"), ("CONFIG", "GET", "appendfsync")]
+    async def _check_durability(self, connection: AbstractConnection) -> None:
+        *sections, syncing = await _round_trip(
+            connection, [("INFO", "persistence"), ("INFO", "memory"), ("CONFIG", "GET", "appendfsync")]
         )
         for reply in sections:
             if isinstance(reply, exceptions.ResponseError) and reply.status_code not in ("NOPERM", "ERR"):
@@ -110,9 +101,23 @@ class Node:
                     "yes` and `appendfsync always` in its configuration, or pass --trust-durability if it is durable "
                     "by other means."
                 )
-            if isinstance(syncing, list) and b"always" not in syncing:
+            if isinstance(syncing, list) and b"always" not in syncing and not self._warned:
                 log.warning("Redis at %s can lose its last writes in a crash; set `appendfsync always`.", self.name)
-        self._checked = True
+                self._warned = True
+
+
+async def _round_trip(connection: AbstractConnection, commands: Sequence[Arguments]) -> list[Any]:
+    await connection.send_packed_command(b"".join(map(hiredis.pack_command, commands)), check_health=False)
+    replies, demoted = [], False
+    for _ in commands:
+        try:
+            replies.append(await connection.read_response())
+        except exceptions.ResponseError as error:
+            replies.append(error)
+            demoted |= isinstance(error, exceptions.ReadOnlyError)
+    if demoted:  # after a managed server's failover, its name leads to the new primary
+        await connection.disconnect(nowait=True)
+    return replies
 
 
 async def _hung_up(connection: AbstractConnection) -> bool:
