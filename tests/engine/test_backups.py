@@ -5,8 +5,9 @@ import pytest
 from nextbasket.core.catalogue import ItemFacts
 from nextbasket.engine.backups import BackupError, restore_backup, write_backup
 from nextbasket.engine.importing import import_orders
+from nextbasket.store.keys import shard_of
 from tests.planted import planted_histories
-from tests.stores import basket, derived, history, new, opened, orders_of
+from tests.stores import assert_sound, basket, derived, history, new, opened, orders_of
 
 
 async def contents(engine):
@@ -25,6 +26,26 @@ async def test_a_backup_restores_everything_into_another_kind_of_server(engine, 
         assert await write_backup(source, path) == await restore_backup(engine, path) == 12
         assert await contents(engine) == await contents(source)
     assert path.stat().st_mode & 0o077 == 0
+
+
+async def test_a_guest_merged_into_an_account_that_is_saved_already_is_not_lost(
+    engine, start_redis, tmp_path, monkeypatch
+):
+    account, guest = sorted(["anna", "ben"], key=lambda user_id: shard_of(user_id).number)
+    await engine.add_many([(account, new("1", 0, "tea")), (guest, new("2", 1, "jam"))])
+    records = engine.store.users.records
+
+    async def merged_midway():
+        async for record in records():
+            yield record
+            await engine.merge(guest, account)
+
+    monkeypatch.setattr(engine.store.users, "records", merged_midway)
+    await write_backup(engine, tmp_path / "backup")
+    async with opened(start_redis().url) as restored:
+        assert await restore_backup(restored, tmp_path / "backup") == 1
+        assert await history(restored, account) == [basket("1", 0, "tea"), basket("2", 1, "jam")]
+        await assert_sound(restored)
 
 
 async def test_a_store_with_users_is_only_filled_and_only_on_request(engine, tmp_path):

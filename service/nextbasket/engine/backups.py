@@ -3,7 +3,7 @@
 import gzip
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,7 +16,8 @@ from nextbasket.engine.importing import edit_in_bulk
 from nextbasket.engine.results import Progress
 from nextbasket.engine.writer import Draft
 from nextbasket.store.items import StoredItem
-from nextbasket.store.records import Merges
+from nextbasket.store.keys import SHARDS, shard_of
+from nextbasket.store.records import Merges, Record
 
 BACKUP_FORMAT = 1
 
@@ -40,6 +41,10 @@ class _User(msgspec.Struct, tag="user", omit_defaults=True):
     merges: Merges = {}
 
 
+class _UserAgain(_User, tag="again"):
+    """A user who changed during the backup. It only adds to their first entry, if there is one."""
+
+
 async def write_backup(engine: Engine, path: Path, progress: Progress = lambda users: None) -> int:
     """Returns the number of users. The file appears whole or not at all, and only its owner can read it."""
     users = 0
@@ -49,12 +54,11 @@ async def write_backup(engine: Engine, path: Path, progress: Progress = lambda u
             with draft.open("wb") as raw:
                 with gzip.open(raw, "wb", compresslevel=3) as file:
                     file.write(_line(_Header(BACKUP_FORMAT)))
-                    async for _, items in engine.store.items.changes():
-                        file.write(_line(_Items(items)))
-                    async for user in engine.store.users.records():
-                        file.write(_line(_User(user.user_id, list(user.baskets.values()), user.muted, user.merges)))
-                        users += 1
-                        progress(1)
+                    async for entry in _contents(engine):
+                        file.write(_line(entry))
+                        if type(entry) is _User:
+                            users += 1
+                            progress(1)
                 raw.flush()
                 os.fsync(raw.fileno())
             draft.chmod(0o600)
@@ -64,9 +68,25 @@ async def write_backup(engine: Engine, path: Path, progress: Progress = lambda u
     return users
 
 
+async def _contents(engine: Engine) -> AsyncIterator[_Items | _User]:
+    async for _, items in engine.store.items.changes():
+        yield _Items(items)
+    revisions = [bytearray() for _ in SHARDS]
+    async for record in engine.store.users.records():
+        revisions[shard_of(record.user_id).number] += record.revision
+        yield _saved(record, _User)
+    # A merge may have moved baskets from a guest who was not yet saved to an account that was.
+    async for record in engine.store.users.changed_records(revisions):
+        yield _saved(record, _UserAgain)
+
+
+def _saved(record: Record, kind: type[_User]) -> _User:
+    return kind(record.user_id, list(record.baskets.values()), record.muted, record.merges)
+
+
 def count_users(path: Path) -> int:
     """Reads the whole file, so a damaged one is refused here."""
-    return sum(isinstance(entry, _User) for entry in _entries(path))
+    return sum(type(entry) is _User for entry in _entries(path))
 
 
 async def restore_backup(
@@ -85,9 +105,9 @@ async def restore_backup(
         await store.items.merge([_gaps(item, present.get(item.item_id)) for item in entry.items])
     under_way: dict[str, _User] = {}
 
-    def histories() -> Iterator[tuple[str, list[Basket]]]:
+    def histories(kind: type[_User]) -> Iterator[tuple[str, list[Basket]]]:
         for user in _entries(path):
-            if isinstance(user, _User):
+            if isinstance(user, _User) and type(user) is kind:
                 under_way[user.user_id] = user
                 yield user.user_id, user.baskets
 
@@ -103,10 +123,10 @@ async def restore_backup(
         return user.user_id
 
     def done(user_id: str, _: list[Basket]) -> None:
-        del under_way[user_id]
-        progress(1)
+        progress(type(under_way.pop(user_id)) is _User)
 
-    await edit_in_bulk(engine, histories(), change, done)
+    for kind in (_User, _UserAgain):
+        await edit_in_bulk(engine, histories(kind), change, done)
     return users
 
 
@@ -120,7 +140,7 @@ def _line(entry: msgspec.Struct) -> bytes:
 
 
 def _entries(path: Path) -> Iterator[_Items | _User]:
-    decoder: msgspec.json.Decoder[_Items | _User] = msgspec.json.Decoder(_Items | _User)
+    decoder: msgspec.json.Decoder[_Items | _User] = msgspec.json.Decoder(_Items | _User | _UserAgain)
     try:
         with gzip.open(path, "rb") as file:
             if (found := msgspec.json.decode(file.readline(), type=_Header).nextbasket_backup) > BACKUP_FORMAT:

@@ -54,7 +54,7 @@ def _steps(update: Update, user_key: int, timeline_key: int) -> Iterator[_Step]:
     if update.erase:
         yield from (("DEL", user_key, []), ("DEL", timeline_key, []), ("ZREM", _USERS_KEY, [record.user_id]))
         return
-    fields: list[Any] = [keys.REVISION, os.urandom(12)]
+    fields: list[Any] = [keys.REVISION, os.urandom(keys.REVISION_BYTES)]
     dropped: list[bytes] = []
     entered: list[Any] = []
     left = []

@@ -17,6 +17,7 @@ ITEM_CHANGES = "nb:{shop}:item-changes"
 
 # Fields of a user's hash. The scripts spell REVISION and BASKET themselves.
 REVISION, HEAD, TAIL, MUTED, MERGES, BASKET = b"r", b"h", b"t", b"m", b"g", b"b:"
+REVISION_BYTES = 12
 
 
 @dataclass(frozen=True, slots=True)

@@ -89,9 +89,9 @@ class Users:
         baskets = [decode_basket(entry[TIME.size :].decode(), data) for entry, data in found[:limit]]
         return baskets, base64.urlsafe_b64encode(found[limit - 1][0]).decode().rstrip("=") if found[limit:] else None
 
-    async def ids(self) -> AsyncIterator[list[str]]:
+    async def ids(self, shards: Iterable[keys.Shard] = keys.SHARDS) -> AsyncIterator[list[str]]:
         """Every user once, in batches; also those who have only cancellations or muted items."""
-        for shard in keys.SHARDS:
+        for shard in shards:
             start = b"-"
             while batch := await self._router.one(_ids_command(shard, start, _IDS_AT_ONCE)):
                 yield [user_id.decode() for user_id in batch]
@@ -99,10 +99,24 @@ class Users:
 
     async def records(self) -> AsyncIterator[Record]:
         async for user_ids in self.ids():
-            for start in range(0, len(user_ids), _RECORDS_AT_ONCE):
-                for record in await self.read_whole(user_ids[start : start + _RECORDS_AT_ONCE]):
-                    if record.revision:
-                        yield record
+            async for record in self._records_of(user_ids):
+                yield record
+
+    async def changed_records(self, seen: Sequence[bytes | bytearray]) -> AsyncIterator[Record]:
+        """Takes, for each shard, the revisions that were seen, joined. Gives the users who have another by now."""
+        for shard, joined in zip(keys.SHARDS, map(bytes, seen), strict=True):
+            known = {joined[at : at + keys.REVISION_BYTES] for at in range(0, len(joined), keys.REVISION_BYTES)}
+            async for user_ids in self.ids([shard]):
+                reads = [(shard.slot, ("HGET", shard.user(user_id), keys.REVISION)) for user_id in user_ids]
+                revisions = zip(user_ids, await self._router.run(reads), strict=True)
+                async for record in self._records_of([user_id for user_id, now in revisions if now not in known]):
+                    yield record
+
+    async def _records_of(self, user_ids: Sequence[str]) -> AsyncIterator[Record]:
+        for start in range(0, len(user_ids), _RECORDS_AT_ONCE):
+            for record in await self.read_whole(user_ids[start : start + _RECORDS_AT_ONCE]):
+                if record.revision:
+                    yield record
 
     async def count(self) -> int:
         """How many `ids` gives."""
