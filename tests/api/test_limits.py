@@ -13,6 +13,7 @@ from nextbasket.engine import EngineOptions
 from tests.api.answers import history, refusal
 
 JSON = {"Content-Type": "application/json"}
+UNKNOWN = dict.fromkeys(range(100), 0)
 
 
 def ids(count):
@@ -67,6 +68,22 @@ def test_a_problem_stays_small_whatever_was_sent(http, user):
     response = http.post(f"{user}/baskets", json={"items": ["a"]} | {"x" * 500 + text: 1 for text in ids(500)})
     assert response.status_code == 422
     assert len(response.content) < 10_000
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "field"),
+    [
+        ("POST", "/v1/users/a/baskets", UNKNOWN, "body"),
+        ("POST", "/v1/users/a/baskets", {"items": [UNKNOWN]}, "items[0]"),
+        ("POST", "/v1/users/a/merge", UNKNOWN, "body"),
+        ("POST", "/v1/baskets", UNKNOWN, "body"),
+        ("POST", "/v1/recommendations", UNKNOWN, "body"),
+        ("PUT", "/v1/items", UNKNOWN, "body"),
+        ("PUT", "/v1/items", {"items": [UNKNOWN]}, "items[0]"),
+    ],
+)
+def test_a_crowd_of_unknown_fields_is_one_error(http, method, path, body, field):
+    assert [error["field"] for error in http.request(method, path, json=body).json()["errors"]] == [field]
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """Every rule on what a request may hold. Both the checks and the OpenAPI document are made from these types."""
 
 import re
-import time
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, NotRequired
 from urllib.parse import unquote
@@ -15,6 +14,7 @@ from pydantic import (
     Field,
     SkipValidation,
     WithJsonSchema,
+    model_validator,
     with_config,
 )
 from typing_extensions import TypedDict
@@ -22,14 +22,23 @@ from typing_extensions import TypedDict
 from nextbasket.core import limits
 from nextbasket.core.baskets import SECOND_US, to_microseconds
 from nextbasket.core.query import Mode, Query, Strategy
+from nextbasket.engine.clock import now_us
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:|$)")
 _LAST_US = to_microseconds(datetime(2100, 1, 1, tzinfo=UTC))
 _STRICT = ConfigDict(extra="forbid", strict=True)
+_MOST_FIELDS = 20  # more than any object has
 
 
-def now_us() -> int:
-    return time.time_ns() // 1_000
+def _few_fields(value: object) -> object:
+    """pydantic would make an error of each unknown field, and a body has room for half a million."""
+    if isinstance(value, dict) and len(value) > _MOST_FIELDS:
+        raise ValueError("Give only the fields that /openapi.json lists")
+    return value
+
+
+class _Body(BaseModel):
+    _bounded = model_validator(mode="before")(staticmethod(_few_fields))
 
 
 def _integer_as_text(value: object) -> object:
@@ -100,7 +109,7 @@ class OrderLine(TypedDict):
 
 
 def _as_line(value: object) -> object:
-    return value if isinstance(value, dict) else {"item_id": value}
+    return _few_fields(value) if isinstance(value, dict) else {"item_id": value}
 
 
 def _added_up(lines: list[OrderLine]) -> list[OrderLine]:
@@ -121,7 +130,7 @@ _ORDER = {
 }
 
 
-class NewBasket(BaseModel):
+class NewBasket(_Body):
     """An item is its id, or an object with a quantity. Lines for the same item are added up."""
 
     model_config = _example(_ORDER)
@@ -144,14 +153,14 @@ class UserBasket(NewBasket):
     user_id: Id
 
 
-class BasketBatch(BaseModel):
+class BasketBatch(_Body):
     model_config = _example({"baskets": [{"user_id": "anna", **_ORDER}]})
 
     # Each is checked by itself, so that one bad basket does not hold back the rest.
     baskets: list[SkipValidation[UserBasket]] = Field(min_length=1, max_length=limits.MAX_BATCH_BASKETS)
 
 
-class Merge(BaseModel):
+class Merge(_Body):
     model_config = _example({"from_user_id": "guest-81"})
 
     from_user_id: Id = Field(description="The guest, whose baskets and muted items move to this user.")
@@ -168,10 +177,12 @@ class ItemChange(TypedDict):
     recommendable: NotRequired[bool | None]
 
 
-class ItemBatch(BaseModel):
+class ItemBatch(_Body):
     model_config = _example({"items": [{"item_id": "milk", "name": "Whole milk", "category": "Dairy"}]})
 
-    items: list[ItemChange] = Field(min_length=1, max_length=limits.MAX_BATCH_ITEMS, fail_fast=True)
+    items: list[Annotated[ItemChange, BeforeValidator(_few_fields)]] = Field(
+        min_length=1, max_length=limits.MAX_BATCH_ITEMS, fail_fast=True
+    )
 
 
 class Question(BaseModel):
@@ -209,7 +220,7 @@ class Question(BaseModel):
         )
 
 
-class PostedQuestion(Question):
+class PostedQuestion(Question, _Body):
     """The parameters of the GET, and an allow-list."""
 
     model_config = _example({"k": 3, "cart": ["milk"], "allow": ["bread", "eggs", "butter", "tea"]})
