@@ -5,6 +5,7 @@ import shutil
 import signal
 import sys
 import time
+import traceback
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -64,8 +65,8 @@ def _measure(name: str, bench: Bench, path: Path) -> bool:
     path.unlink(missing_ok=True)
     try:
         rows = COMPARISONS[name][0](bench)
-    except BenchmarkError as error:
-        print(f"{name} failed: {error}", flush=True)
+    except Exception as error:  # the other comparisons go on
+        print(f"{name} failed: {error if isinstance(error, BenchmarkError) else traceback.format_exc()}", flush=True)
         return False
     result = Result(datetime.now(UTC), rows, bench.samples, bench.load.requests, bench.load.failed)
     path.write_bytes(msgspec.json.encode(result))
@@ -99,6 +100,8 @@ def main() -> int:
     (work / "performance.md").write_text(table(results), encoding="utf-8")
     plot(results, work / "performance.png")
     print(f"\n{table(results)}")
+    if earlier := [f"{name} ({each.measured:%F %R} UTC)" for name, each in results.items() if name not in names]:
+        print(f"Kept from earlier runs: {', '.join(earlier)}.")
     return 0 if all(right) else 1
 
 

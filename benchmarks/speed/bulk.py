@@ -4,7 +4,8 @@ import polars as pl
 
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.calls import draw
-from benchmarks.speed.processes import NEXTBASKET, BenchmarkError, run
+from benchmarks.speed.datasets import Imported
+from benchmarks.speed.processes import NEXTBASKET, BenchmarkError, Cost, run
 from benchmarks.speed.report import Row
 from benchmarks.speed.service import CHECKED, require_same, served
 from nextbasket.core.baskets import to_datetime
@@ -19,7 +20,7 @@ def importing(bench: Bench) -> list[Row]:
             raise BenchmarkError(f"The import stored {stored:,} of {len(baskets):,} baskets.")
         service.check([(visit.user_id, {}) for visit in draw(baskets, CHECKED)])
         single, many = bench.in_turn({"1 connection": bench.post_rate(service, 1), "16": bench.post_rate(service)})
-    rate, lines = len(baskets) / imported.seconds, baskets["item_id"].list.len().sum()
+    rate, lines = len(baskets) / imported.seconds, int(baskets["item_id"].list.len().sum())
     return [
         Row("import, baskets", rate, "/s", "POSTing one by one", single, at_least=5),
         Row("import, baskets", rate, "/s", "POSTing on 16 connections", many),
@@ -49,7 +50,10 @@ def exporting(bench: Bench) -> list[Row]:
 def tenfold(bench: Bench) -> list[Row]:
     """Ten copies of Ta-Feng that share no user and no item. Training and import count as they were last recorded."""
     large, small, rows = bench.datasets["tenfold"], bench.datasets["tafeng"], []
-    costs = {"train": (large.trained(), small.trained()), "import": (large.imported(), small.imported())}
+    costs: dict[str, tuple[Cost | Imported, Cost | Imported]] = {
+        "train": (large.trained(), small.trained()),
+        "import": (large.imported(), small.imported()),
+    }
     for verb, (cost, base) in costs.items():
         rows.append(Row(f"tenfold: {verb}", cost.seconds, "s", "Ta-Feng", base.seconds, at_most=12))
         rows.append(Row(f"tenfold: peak memory of {verb}", cost.peak_mb, "MB", at_most=8_000))

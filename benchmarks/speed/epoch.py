@@ -46,7 +46,7 @@ def epoch(bench: Bench) -> list[Row]:
         _require_same_scores(sparse, dense, windows.batch(starts[:16], lengths[:16]))
         optimiser = torch.optim.Adam(dense.parameters(), fused=True)
         per_target = bench.samples["dense seconds a target"] = [_step(dense, optimiser, batch) for batch in batches]
-    beside = f"written densely (scaled from {len(batches)} batches)"
+    beside = f"a dense one (scaled from {len(batches)} batches)"
     what = f"a PRMNBR epoch, {len(corpus.item_ids):,} items"
     return [Row(what, seconds, "s", beside, median(per_target) * int(lengths.sum()), at_most=0.1)]
 
@@ -55,7 +55,7 @@ def _step(dense: DensePrmnbr, optimiser: torch.optim.Optimizer, batch: Batch) ->
     started = time.perf_counter()
     optimiser.zero_grad()
     scores = dense.train()(batch)
-    (losses.likelihood(scores[batch.target, batch.item_index], scores.sum()) / BATCH_TARGETS).backward()
+    (losses.likelihood(scores[batch.target, batch.item_index], scores.sum()) / BATCH_TARGETS).backward()  # type: ignore[no-untyped-call]
     optimiser.step()
     return (time.perf_counter() - started) / len(batch.steps)
 

@@ -21,7 +21,7 @@ WORKER_CORE, LOAD_CORE = CORES[0], CORES[-1]  # Redis shares the load's
 _ROOT = Path(__file__).parents[2]
 _START_SECONDS = 300
 
-Command = Sequence[str | int | Path]
+Command = Sequence[object]  # each word is taken as its text
 
 
 class BenchmarkError(Exception):

@@ -101,7 +101,7 @@ def _targets(axes: Axes, rows: list[Row]) -> None:
     axes.set_yticks(range(len(margins)), [label for label, _ in margins], fontsize=7)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set_xscale("log", base=2)
-    axes.xaxis.set_major_formatter("{x:g}×")
+    axes.xaxis.set_major_formatter(lambda x, _: f"{x:g}×" if x >= 1 else f"1/{1 / x:g}")
     axes.use_sticky_edges = False
     axes.margins(x=0.2, y=0.02)
     axes.invert_yaxis()
