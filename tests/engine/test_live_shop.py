@@ -126,6 +126,14 @@ async def test_logs_are_not_trimmed_for_a_snapshot_that_redis_lost(engine, store
     await assert_sound(engine)
 
 
+async def test_a_catalogue_change_that_follows_a_lost_one_reaches_every_worker(engine, other_worker, store_nodes):
+    with lost_afterwards(store_nodes, "*"):
+        await engine.update_items([ItemFacts("tea", "Tea")])
+    await other_worker.update_items([ItemFacts("jam", available=False)])
+    await engine.live_shop.catch_up()
+    assert engine.items(["jam"]) == [ItemFacts("jam", available=False)]
+
+
 async def test_counts_follow_when_the_clock_of_redis_has_gone_back(engine, store_nodes):
     log = keys.shard_of("anna").log
     await engine.add("anna", new("1", 0, "tea"))

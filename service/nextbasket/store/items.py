@@ -8,8 +8,10 @@ from nextbasket.core.catalogue import ItemFacts
 from nextbasket.store import keys
 from nextbasket.store.router import Router, Script
 
+# Numbers keep up with the clock, so that those of changes lost in a failover are not used again.
 _UPDATE = Script("""
-local number = tonumber(redis.call('ZREVRANGE', KEYS[2], 0, 0, 'WITHSCORES')[2] or 0)
+local now, last = redis.call('TIME'), redis.call('ZREVRANGE', KEYS[2], 0, 0, 'WITHSCORES')[2]
+local number = math.max(now[1] * 1000000 + now[2], tonumber(last or 0))
 for _, news in ipairs(cmsgpack.unpack(ARGV[1])) do
     local stored = redis.call('HGET', KEYS[1], news.i)
     local item, changed = stored and cmsgpack.unpack(stored) or {}, false
