@@ -20,6 +20,7 @@ from nextbasket.api.problems import problem_response
 Shortcut = Callable[[Endpoint, tuple[str, ...], bytes, bytearray], Awaitable[Response] | None]
 
 _SLOW_SECONDS = 1.0
+_LONG_BODY_BYTES = 2**18  # a shortcut saves little on such a body, and a refused one would be parsed twice
 _REQUEST_ID = re.compile(rb"[\w.-]{1,128}")
 _log = logging.getLogger("nextbasket.requests")
 
@@ -61,7 +62,7 @@ class Gateway:
             if endpoint.takes_body:
                 endpoint.read_query(scope["query_string"])
                 await intake.read(headers, receive, body)
-            shortcut = self._shortcuts.get(endpoint.operation)
+            shortcut = self._shortcuts.get(endpoint.operation) if len(body) < _LONG_BODY_BYTES else None
             answer = shortcut(endpoint, ids, scope["query_string"], body) if shortcut else None
             response = await (answer or self._through_fastapi(endpoint, scope, receive, body))
         except Exception as error:
