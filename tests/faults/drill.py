@@ -63,7 +63,8 @@ def run_drill(layout, folder, models_dir, seconds=0, writers=4, calls_between=20
         drill.drain()
     crew.append(drill.writer)
     expected = {key: content for writer in crew for key, content in writer.expected.items()}
-    damage = asyncio.run(audit(layout.url(), models_dir, expected)) | {"workers with other counts": astray}
+    with layout.url() as url:
+        damage = asyncio.run(audit(url, models_dir, expected)) | {"workers with other counts": astray}
     traffic = sum((writer.counts for writer in crew), Counter())
     return Outcome(faults, traffic, damage, max(drill.refusals), max(drill.recoveries))
 
@@ -91,12 +92,12 @@ class _Drill:
     def compact_logs(self):
         """As an import does when it ends: workers that lag must load the snapshot."""
 
-        async def compact():
-            with suppress(StoreUnavailableError):  # an abandoned compaction must do no harm either
-                async with opened(self.layout.url(), follow=False) as engine:
-                    await engine.store.ledger.trim(await engine.store.ledger.compact())
+        async def compact(url):
+            async with opened(url, follow=False) as engine:
+                await engine.store.ledger.trim(await engine.store.ledger.compact())
 
-        asyncio.run(compact())
+        with self.layout.url() as url, suppress(StoreUnavailableError):  # an abandoned one must do no harm either
+            asyncio.run(compact(url))
 
     def kill_redis(self):
         server = self.server()
@@ -130,12 +131,13 @@ class _Drill:
         """How many workers never come to the best sellers and the totals that a new process loads."""
         query = Query(now_us(), k=100, strategy="popular")
 
-        async def afresh():
-            async with opened(self.layout.url(), models_dir) as engine:
+        async def afresh(url):
+            async with opened(url, models_dir) as engine:
                 answer = await engine.recommend(None, query)
                 return await engine.store_info(), {item.item_id: item.score for item in answer.items}
 
-        totals, scores = asyncio.run(afresh())
+        with self.layout.url() as url:
+            totals, scores = asyncio.run(afresh(url))
         question = {"at": to_datetime(query.at_us).isoformat(), "k": query.k, "strategy": query.strategy}
 
         def agrees(http):

@@ -2,7 +2,7 @@
 
 import os
 import signal
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 
 import redis
 from redis.backoff import NoBackoff
@@ -21,7 +21,7 @@ class Single(ExitStack):
         self.options = ["--redis-url", self._server.url]
 
     def url(self):
-        return self._server.url
+        return nullcontext(self._server.url)
 
     def server(self, slot, service):
         return self._server
@@ -37,7 +37,7 @@ class Embedded(ExitStack):
 
     def url(self):
         """Joins the server, or starts it if the service has ended."""
-        return self.enter_context(embedded_server(self._data_dir))
+        return embedded_server(self._data_dir)
 
     def server(self, slot, service):
         socket = str((self._data_dir / "redis" / "socket").resolve())
@@ -75,7 +75,7 @@ class Cluster(ExitStack):
         self.options = ["--redis-url", self._cluster.url]
 
     def url(self):
-        return self._cluster.url
+        return nullcontext(self._cluster.url)
 
     def server(self, slot, service):
         return self._cluster.owner(slot)
