@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from nextbasket.core import market
 from nextbasket.core.counts import RECENT_DAYS, counts_change, total
+from nextbasket.core.figures import SHARES
 from nextbasket.core.item_table import ItemTable
 from nextbasket.core.shop import Shop
 from nextbasket.core.statistics import NO_STATISTICS, item_keys
@@ -53,7 +54,7 @@ def test_one_basket_after_a_months_silence_barely_moves_the_shares():
     users = [[basket(day, "bread", f"special-{day // 5}") for day in range(20)] for _ in range(50)]
     item_ids = ["bread", "special-0", "special-3"]
     before, after = (figures(shop_of(each), item_ids) for each in (users, [*users, [basket(50, "ladder")]]))
-    assert after[:4] == pytest.approx(before[:4], rel=0.05)
+    assert after[SHARES] == pytest.approx(before[SHARES], rel=0.05)
 
 
 def test_emptying_a_day_asks_for_the_older_day_that_becomes_recent():

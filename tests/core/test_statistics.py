@@ -13,7 +13,7 @@ def test_a_row_holds_what_can_be_counted_by_hand():
     statistics = fold([basket(0, "tea"), basket(7, "milk", "tea"), basket(10, "tea"), basket(14, "milk")])
     (milk,) = statistics.rows_of(item_keys(["milk"]))
     assert (milk["count"], milk["first_basket"], milk["last_basket"], milk["pattern"]) == (2, 2, 4, 0b101)
-    assert (milk["last_s"] - milk["first_s"], milk["gap_hours"]) == (7 * 86_400, 7 * 24)
+    assert (milk["last_s"] - milk["first_s"], milk["gap_days"]) == (7 * 86_400, 7)
     assert statistics.habits[:3] == (4, 2, 5)
 
 

@@ -16,6 +16,7 @@ from nextbasket.model.encoder import Encoder
 from nextbasket.model.gatherer import Gatherer
 from nextbasket.model.strategies import parts_of
 from nextbasket_training.blend.examples import Example, ExampleMaker
+from nextbasket_training.blend.model import Matches
 from nextbasket_training.progress import Progress
 from nextbasket_training.replay import Question, Replay
 from nextbasket_training.timeline import MAX_VALIDATION_BASKETS, Event, Periods
@@ -69,7 +70,7 @@ class Collector:
         maker, examples = self._maker(shop, gatherer, empg_threshold), []
         for batch in questions:
             requests, truths = [self._request(question) for question in batch], [[*e.basket.items] for e, _ in batch]
-            examples += maker.examples(gatherer.gather(requests), truths, thin=rng)
+            examples += maker.examples(gatherer.gather(requests), truths, training=rng)
             carts = [
                 (request, rng.permutation(len(truth)), sorted(truth))
                 for request, truth in zip(requests, truths, strict=True)
@@ -81,11 +82,11 @@ class Collector:
                 request.query.cart = tuple(items[n] for n in order[:size])
                 truths.append([items[n] for n in order[size:]])
             if carts:
-                examples += maker.examples(gatherer.gather([request for request, _, _ in carts]), truths, thin=rng)
+                examples += maker.examples(gatherer.gather([request for request, _, _ in carts]), truths, training=rng)
         return [example for example in examples if len(example.bought)]
 
     def _maker(self, shop: Shop, gatherer: Gatherer, empg_threshold: float) -> ExampleMaker:
-        return ExampleMaker(shop, self._network.tables.output, gatherer.vocabulary.categories, empg_threshold)
+        return ExampleMaker(shop, Matches(self._network.tables), gatherer.vocabulary.categories, empg_threshold)
 
     def _request(self, question: Question) -> Request:
         event, statistics = question

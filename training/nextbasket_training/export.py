@@ -12,6 +12,7 @@ from nextbasket.core.catalogue import ItemFacts
 from nextbasket.core.correlation import basket_entries
 from nextbasket.core.statistics import Array
 from nextbasket.model.bundle import Graph, Network, Tables
+from nextbasket_training.item_tables import name_words
 from nextbasket_training.networks.fitting import FittedNetwork, Module
 from nextbasket_training.networks.windows import WINDOW
 from nextbasket_training.timeline import TrainingError
@@ -72,6 +73,9 @@ def export_network(fitted: FittedNetwork, sold: Sequence[str], catalogue: Sequen
     encode = to_onnx(module, baskets, {name: {0: "entries"} for name in ("basket", "item_index", "bought", "spread")})
     terms = to_onnx(_Terms(module), items, {"state": {}, "item_index": {0: "items"}})
     facts = {item.item_id: item for item in catalogue}
-    item_ids = dict.fromkeys([*fitted.item_ids, *sold, *sorted(facts)])
-    tables = Tables(output, *fitted.correlation, *fitted.companions, fitted.gamma_prior)
-    return Network([facts.get(item_id) or ItemFacts(item_id) for item_id in item_ids], tables, WINDOW, encode, terms)
+    listed = [facts.get(key) or ItemFacts(key) for key in dict.fromkeys([*fitted.item_ids, *sold, *sorted(facts)])]
+    words = name_words([item.name for item in listed])
+    tables = Tables(
+        output, *fitted.correlation, *fitted.companions, fitted.gamma_prior, fitted.taste, fitted.rhythm, *words
+    )
+    return Network(listed, tables, WINDOW, encode, terms)

@@ -63,7 +63,7 @@ def train(
         signals=SIGNALS + VISIT_SIGNALS,
         checksums={},
     )
-    return Bundle(manifest, network, export_blend(blend, network.tables.output, checks))
+    return Bundle(manifest, network, export_blend(blend, network.tables, checks))
 
 
 def default_strategy(scores: dict[Strategy, Scores]) -> Strategy:

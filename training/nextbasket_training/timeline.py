@@ -9,7 +9,7 @@ from nextbasket.core.errors import NextbasketError
 from nextbasket.model.manifest import DataSummary
 
 MIN_RETURN_VISITS = 10
-NETWORK_SHARE, VALIDATION_SHARE = 0.55, 0.08
+NETWORK_SHARE, VALIDATION_SHARE = 0.55, 0.06
 MAX_VALIDATION_BASKETS = 5_000
 
 

@@ -1,6 +1,5 @@
 """`nextbasket serve` and `nextbasket key`."""
 
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -65,8 +64,6 @@ def run_service(
     on_ready: Callable[[str], None] = lambda url: typer.echo(f"Serving on {url}"),
 ) -> None:
     """Serves until SIGTERM or SIGINT. `on_ready` gets the service's URL once every worker answers."""
-    # Read when numpy loads. A worker has one core, and idle BLAS threads would spin on the others.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     import asyncio
     from tempfile import TemporaryDirectory
 

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from nextbasket.core.baskets import DAY_SECONDS, DAY_US, Basket
-from nextbasket.core.statistics import Array, Statistics, item_keys
+from nextbasket.core.statistics import Array, Statistics, focus, item_keys
 
 # table: field: amount. An amount of zero is the same as none. No table or field names a user.
 Counts = dict[str, dict[str, int]]
@@ -15,9 +15,10 @@ Counts = dict[str, dict[str, int]]
 TOTALS = "totals"  # fields: users, baskets
 DAYS = "days"  # baskets of each UTC day, by the day's number since 1970
 # By item_id: baskets holding it; its buyers; those who came back; their summed minutes from first to last purchase;
-# and the summed day numbers of buyers' first purchases.
-ITEM_TABLES = ("baskets", "buyers", "returners", "span_minutes", "first_days")
-DAY_PREFIX = "day:"  # + the day's number: that day's baskets holding each item_id
+# the summed day numbers of buyers' first purchases; and the summed focus of those baskets.
+ITEM_TABLES = ("baskets", "buyers", "returners", "span_minutes", "first_days", "focus")
+DAY_PREFIX = "day:"  # + the day's number: by item_id, that day's baskets holding it, and above them their focus
+FOCUS_UNITS, _FOCUS_SHIFT = 64, 24
 RECENT_DAYS = 60
 
 
@@ -28,20 +29,24 @@ def counts_change(before: Statistics, after: Statistics, added: Sequence[Basket]
     moves = _item_figures(after.rows_of(keys)) - _item_figures(before.rows_of(keys))
     counts: Counts = {
         table: dict(zip(item_ids, amounts, strict=True))
-        for table, amounts in zip(ITEM_TABLES, moves.tolist(), strict=True)
+        for table, amounts in zip(ITEM_TABLES[:-1], moves.tolist(), strict=True)
     }
     counts[TOTALS] = {
         "users": bool(after.habits.baskets) - bool(before.habits.baskets),
         "baskets": len(added) - len(removed),
     }
     days = counts[DAYS] = {}
+    summed_focus = counts["focus"] = dict.fromkeys(item_ids, 0)
     for sign, baskets in ((1, added), (-1, removed)):
         for basket in baskets:
             day = str(basket.timestamp_us // DAY_US)
             days[day] = days.get(day, 0) + sign
             sold = counts.setdefault(DAY_PREFIX + day, {})
+            units = sign * round(FOCUS_UNITS * focus(len(basket.items)))
+            sale = sign + (units << _FOCUS_SHIFT)
             for item_id in basket.items:
-                sold[item_id] = sold.get(item_id, 0) + sign
+                sold[item_id] = sold.get(item_id, 0) + sale
+                summed_focus[item_id] += units
     return _without_zeros(counts)
 
 
@@ -58,6 +63,12 @@ def total(changes: Iterable[Counts]) -> Counts:
 def recent_days(days: Iterable[int]) -> list[int]:
     """Of the days that have baskets, those whose tables a worker needs, latest first."""
     return sorted(days, reverse=True)[:RECENT_DAYS]
+
+
+def sales_of(amounts: Array) -> tuple[Array, Array]:
+    """The baskets and the units of focus in a day table's amounts, or in changes to them."""
+    units = (amounts + (1 << _FOCUS_SHIFT - 1)) >> _FOCUS_SHIFT
+    return amounts - (units << _FOCUS_SHIFT), units
 
 
 def _item_figures(rows: Array) -> Array:

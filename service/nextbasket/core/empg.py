@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextbasket.core.baskets import DAY_SECONDS
-from nextbasket.core.market import FIGURES, MONTH_DAYS
+from nextbasket.core.figures import FIGURES, MONTH_DAYS
 from nextbasket.core.statistics import Array
 
 MONTH_SECONDS = MONTH_DAYS * DAY_SECONDS

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextbasket.core.query import Query
-from nextbasket.core.statistics import FADE_RATES, NO_STATISTICS, ROW, Array, Habits, Statistics
+from nextbasket.core.statistics import FADE_RATES, LASTING, NO_STATISTICS, RECENT, ROW, Array, Habits, Statistics
 
 PROFILE_FORMAT = 1
 HEAD_ROWS = 128
@@ -46,7 +46,7 @@ def strongest(rows: Array, habits: Habits, count: int) -> Array:
     chosen = np.full(len(rows), len(rows) <= count)
     if 0 < count < len(rows):
         since = np.float32(habits.baskets) - rows["last_basket"].astype(np.float32)
-        strength = sum(rows["sums"][:, n] * np.exp2(FADE_RATES[n, 0] * since) for n in (1, 2))
+        strength = sum(rows["sums"][:, n] * np.exp2(FADE_RATES[n, 0] * since) for n in (RECENT, LASTING))
         # The row's position settles ties, whichever partition algorithm this processor gets.
         ranks = np.asarray(strength, np.float32).view(np.int32).astype(np.int64) << 32 | np.arange(len(rows))
         chosen = ranks >= np.partition(ranks, -count)[-count]

@@ -8,17 +8,31 @@ import numpy as np
 from nextbasket.core import empg
 from nextbasket.core.baskets import DAY_SECONDS, SECOND_US
 from nextbasket.core.candidates import Candidates
-from nextbasket.core.market import FIGURES, MONTH_DAYS
-from nextbasket.core.statistics import FADING, Array, Habits, faded_sums
+from nextbasket.core.figures import FIGURES, MONTH_DAYS, SHARES
+from nextbasket.core.statistics import (
+    CLOCK,
+    FADE_RATES,
+    FADING,
+    LASTING,
+    RECENT,
+    THIS_WEEK,
+    Array,
+    Habits,
+    clock,
+    faded_sums,
+)
 
-# name: what is added before the logarithm. Zero for an item that the user never bought.
+WORD_CODES = 2_048
+_PRIOR_BASKETS = 4  # of `expected`
+
+# name: scale. The signal is log(1 + value / scale). These are zero for an item that the user never bought.
 _OWN = {
-    **dict.fromkeys(FADING, 0.02),
+    **dict.fromkeys(list(FADING)[: CLOCK.start], 0.02),
     "count": 0.3,
     "baskets_since_last": 0.3,
     "baskets_since_first": 0.3,
+    "lines_since_last": 1.0,
     "last_gap_baskets": 0.5,
-    "in_last_8": 0.5,
     "days_since_last": 0.1,
     "days_since_first": 1.0,
     "mean_gap_days": 1.0,
@@ -26,83 +40,134 @@ _OWN = {
     "quantity": 0.3,
     "empg": 0.1,
 }
-_ITEM = dict(zip(FIGURES, (1e-6, 1e-6, 1e-6, 1e-6, 1.0, 0.5, 1.0, 1.0, 1.0), strict=True))
+_ITEM = dict.fromkeys(FIGURES, 1.0) | dict.fromkeys(FIGURES[SHARES], 1e-6)
 _CONTEXT = {
-    "category_baskets_12": 0.05,
-    "category_days_7": 0.05,
+    "expected": 1e-6,  # the item's share of the user's recent baskets, shrunk toward everyone's; and the cart's pull
+    "category_recent": 0.05,
+    "category_this_week": 0.05,
     "category_items": 0.5,
+    "name_likeness": 0.01,
     "cart_companions": 0.01,
     "cart_habit": 0.05,
     "cart_category": 0.05,
 }
-_OFFSETS = np.array([*(_OWN | _ITEM | _CONTEXT).values()], np.float32)[:, None]
-SIGNALS = (*_OWN, *_ITEM, *_CONTEXT, "correlation", "neighbours", "weekday", "hour")
+_SCALES = np.array([*(_OWN | _ITEM | _CONTEXT).values()], np.float32)[:, None]
+SIGNALS = (*_OWN, *_ITEM, *_CONTEXT, "correlation", "neighbours", "same_hour", "same_weekday")
+_AT = {name: row for row, name in enumerate(SIGNALS)}
+
+_HABITS = [name for name in Habits._fields if name not in ("first_s", "last_us")]
+_AVERAGED = (
+    "baskets_12",
+    "days_30",
+    "quantity",
+    "share",
+    "focus_share",
+    "trend_4",
+    "buyers",
+    "returners",
+    "neighbours",
+    "same_hour",
+    "same_weekday",
+)
 VISIT_SIGNALS = (
-    *(name for name in Habits._fields if name not in ("first_s", "last_us")),
+    *_HABITS,
     "days_since_first_basket",
     "hours_since_last_basket",
     "cart_size",
+    *(f"mean_{name}" for name in _AVERAGED),  # over the user's items
+    *list(FADING)[CLOCK],
 )
-_FIRST_S, _LAST_US = Habits._fields.index("first_s"), Habits._fields.index("last_us")
-_PLAIN_HABITS = [Habits._fields.index(name) for name in VISIT_SIGNALS[:-3]]
-_ITEM_START, _CONTEXT_START, _LOGGED = len(_OWN), len(_OWN) + len(_ITEM), len(_OFFSETS)
+_HABIT = {name: column for column, name in enumerate(Habits._fields)}
+_HABIT_COLUMNS, _AVERAGED_ROWS = np.array([_HABIT[n] for n in _HABITS]), np.array([_AT[n] for n in _AVERAGED])
 
 
-def signals(candidates: Candidates, categories: int, empg_threshold: float) -> Array:
-    """Shape (SIGNALS, candidates)."""
-    bought, own = candidates.bought, len(candidates.bought)
-    owner, figures = candidates.owner[:own], candidates.figures[:, :own]
+def signals(candidates: Candidates, categories: int, empg_threshold: float) -> tuple[Array, Array]:
+    """Shapes (SIGNALS, candidates) and (requests, VISIT_SIGNALS)."""
     values = np.zeros((len(SIGNALS), len(candidates.owner)), np.float32)
+    clocks = np.array([clock(at_s) for at_s in candidates.at_s.tolist()], np.float32)
+    own = len(candidates.bought)
+    _own_signals(candidates, clocks, empg_threshold, out=values[:, :own])
+    values[len(_OWN) : _AT["expected"]] = candidates.figures
 
+    # What `baskets_12` would be for an item in every one of the user's baskets.
+    fade = np.exp2(FADE_RATES[RECENT, 0])
+    evidence = ((1 - fade ** candidates.habits[:, 0]) / (1 - fade) + _PRIOR_BASKETS).astype(np.float32)
+    values[_AT["expected"]] = (values[RECENT] + _PRIOR_BASKETS * values[_AT["trend_4"]]) / evidence.take(
+        candidates.owner
+    )
+    if candidates.cart_size.any():
+        values[_AT["expected"]] += candidates.cart[0] / (candidates.cart_size + 1).take(candidates.owner)
+    if categories > 1:
+        _category_signals(candidates, categories, out=values)
+    if own and candidates.words.shape[1]:
+        values[_AT["name_likeness"]] = _name_likeness(candidates, np.sqrt(values[RECENT, :own]))
+    values[_AT["cart_companions"] : _AT["correlation"]] = candidates.cart
+
+    logged = values[: len(_SCALES)]
+    logged *= 1 / _SCALES
+    logged += 1
+    np.log(logged, out=logged)
+    values[_AT["correlation"] : _AT["same_hour"]] = candidates.terms
+    return values, _visit_signals(candidates, values[_AVERAGED_ROWS, :own], clocks)
+
+
+def _own_signals(candidates: Candidates, clocks: Array, empg_threshold: float, out: Array) -> None:
+    bought = candidates.bought
+    owner, figures = candidates.owner[: len(bought)], candidates.figures[:, : len(bought)]
     baskets = candidates.habits[:, 0].astype(np.float32).take(owner)
     when = empg.timing(bought, candidates.at_s.take(owner), figures)
     baskets_since, days_since = baskets - bought["last_basket"].astype(np.float32), when.t * MONTH_DAYS
-    sums = values[: len(FADING), :own] = faded_sums(bought, baskets_since, days_since)
+    sums = faded_sums(bought, baskets_since, days_since)
+    out[: CLOCK.start] = sums[: CLOCK.start]
     earlier = bought["pattern"] >> 1
-    for row, value in enumerate(
-        (
-            when.k,
-            baskets_since + 1,
-            baskets + 1 - bought["first_basket"],
-            np.bitwise_count(earlier ^ (earlier - 1)),
-            np.bitwise_count(bought["pattern"] << (baskets_since.astype(np.uint32) + 24)),
-            days_since,
-            days_since + when.t_purch * MONTH_DAYS,
-            when.t_mean * MONTH_DAYS,
-            bought["gap_hours"] / np.float32(24),
-            bought["quantity"],
-            empg.empg_rate(empg.personal_rate(when), empg.collective_rate(when, baskets, figures), empg_threshold),
-        ),
-        start=len(FADING),
+    rate = empg.empg_rate(empg.personal_rate(when), empg.collective_rate(when, baskets, figures), empg_threshold)
+    for name, value in (
+        ("count", when.k),
+        ("baskets_since_last", baskets_since + 1),
+        ("baskets_since_first", baskets + 1 - bought["first_basket"]),
+        ("lines_since_last", candidates.habits[:, _HABIT["lines"]].take(owner) - bought["last_line"]),
+        ("last_gap_baskets", np.bitwise_count(earlier ^ (earlier - 1))),
+        ("days_since_last", days_since),
+        ("days_since_first", days_since + when.t_purch * MONTH_DAYS),
+        ("mean_gap_days", when.t_mean * MONTH_DAYS),
+        ("last_gap_days", bought["gap_days"]),
+        ("quantity", bought["quantity"]),
+        ("empg", rate),
     ):
-        values[row, :own] = value
-    values[_ITEM_START:_CONTEXT_START] = candidates.figures
-
-    if categories > 1:
-        cells = candidates.owner * categories + candidates.category
-        size, told = len(candidates.at_s) * categories, candidates.category[:own] > 0
-        for row, weights in enumerate((sums[1], sums[3], 1), start=_CONTEXT_START):
-            values[row] = np.bincount(cells[:own], weights * told, size).take(cells)
-    values[_LOGGED - 3 : _LOGGED] = candidates.cart
-
-    logged = values[:_LOGGED]
-    logged *= 1 / _OFFSETS
-    logged += 1
-    np.log(logged, out=logged)
-    values[_LOGGED : _LOGGED + 2] = candidates.terms
-    values[-2, :own] = np.cos(days_since * np.float32(2 * np.pi / 7))
-    values[-1, :own] = np.cos(days_since * np.float32(2 * np.pi))
-    return values
+        out[_AT[name]] = value
+    # The mean cosine between this visit's place on each circle and that of the earlier purchases.
+    agreement = sums[CLOCK] * clocks.T.take(owner, axis=1)
+    out[_AT["same_hour"] :] = (agreement[::2] + agreement[1::2]) / (sums[LASTING] + 1)
 
 
-def visit_signals(candidates: Candidates) -> Array:
-    """Shape (requests, VISIT_SIGNALS)."""
-    habits = candidates.habits
-    values = np.empty((len(habits), len(VISIT_SIGNALS)), np.float32)
-    values[:, :-3] = habits[:, _PLAIN_HABITS]
-    values[:, -3] = candidates.at_s - habits[:, _FIRST_S]
-    values[:, -2] = (candidates.at_s - habits[:, _LAST_US] / SECOND_US) * 24
-    values[:, -3:-1] *= (habits[:, :1] > 0) / DAY_SECONDS
-    values[:, -1] = candidates.cart_size
-    logs: Array = np.log1p(np.maximum(values, 0))
-    return logs
+def _category_signals(candidates: Candidates, categories: int, out: Array) -> None:
+    own = len(candidates.bought)
+    cells, told = candidates.owner * categories + candidates.category, candidates.category[:own] > 0
+    for row, weights in enumerate(
+        (out[RECENT, :own] * told, out[THIS_WEEK, :own] * told, told), start=_AT["category_recent"]
+    ):
+        out[row] = np.bincount(cells[:own], weights, len(candidates.at_s) * categories).take(cells)
+
+
+def _name_likeness(candidates: Candidates, interest: Array) -> Array:
+    """The mean cosine between an item's name and those of the user's other items, by their interest in each."""
+    own, requests, weights = len(interest), len(candidates.at_s), candidates.word_weights
+    cells = candidates.words + (candidates.owner * WORD_CODES)[:, None]
+    votes = weights[:own] * interest[:, None]
+    shared = np.bincount(cells[:own].ravel(), votes.ravel(), requests * WORD_CODES).take(cells)
+    shared[:own] -= votes
+    summed_interest = np.bincount(candidates.owner[:own], interest, requests) + 1
+    likeness: Array = np.einsum("ij,ij->i", shared, weights) / summed_interest.take(candidates.owner)
+    return likeness
+
+
+def _visit_signals(candidates: Candidates, averaged: Array, clocks: Array) -> Array:
+    habits, at_s = candidates.habits, candidates.at_s
+    known = (habits[:, 0] > 0) / DAY_SECONDS
+    days_since_first = (at_s - habits[:, _HABIT["first_s"]]) * known
+    hours_since_last = (at_s - habits[:, _HABIT["last_us"]] / SECOND_US) * known * 24
+    plain = np.concatenate([habits.T[_HABIT_COLUMNS], [days_since_first, hours_since_last, candidates.cart_size]])
+    sizes = np.bincount(candidates.owner[: averaged.shape[1]], minlength=len(habits))
+    means, some = np.zeros((len(averaged), len(habits))), sizes.nonzero()[0]
+    means[:, some] = np.add.reduceat(averaged, (sizes.cumsum() - sizes)[some], axis=1) / sizes[some]
+    return np.ascontiguousarray(np.concatenate([np.log1p(np.maximum(plain, 0)), means, clocks.T]).T, np.float32)

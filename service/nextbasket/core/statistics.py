@@ -15,18 +15,22 @@ from nextbasket.core.baskets import DAY_SECONDS, SECOND_US, Basket
 
 Array = NDArray[Any]
 
-# The fading sums of a row, with their half-lives in baskets and in days.
+# The fading sums of a row, with their half-lives in baskets and in days. A purchase adds 1 to each, except where said.
 FADING = {
+    "baskets_1": (1.0, math.inf),
     "baskets_3": (3.0, math.inf),
     "baskets_12": (12.0, math.inf),
     "baskets_50": (50.0, math.inf),
     "days_7": (math.inf, 7.0),
     "days_30": (math.inf, 30.0),
     "days_120": (math.inf, 120.0),
-    "share_of_basket": (25.0, math.inf),  # each purchase counts 1 / sqrt(basket size)
+    "focus": (25.0, math.inf),  # adds the basket's `focus`
+    **dict.fromkeys(("hour_cos", "hour_sin", "weekday_cos", "weekday_sin"), (50.0, math.inf)),  # add its `clock`
 }
 FADE_RATES = (-1 / np.array(list(FADING.values()))).astype(np.float32)  # (sums, 2): log2 per basket, per day
-FIXED_POINT = 128
+RECENT, LASTING, THIS_WEEK, FOCUS = map(list(FADING).index, ("baskets_12", "baskets_50", "days_7", "focus"))
+CLOCK = slice(FOCUS + 1, None)
+FIXED_POINT = 64
 
 ROW = np.dtype(
     [
@@ -36,10 +40,11 @@ ROW = np.dtype(
         ("last_s", "<u4"),
         ("first_basket", "<u4"),  # the user's baskets are numbered from 1
         ("last_basket", "<u4"),
+        ("last_line", "<u4"),  # the user's lines up to and with that basket
         ("pattern", "<u4"),  # bit n: the item was in the basket n before `last_basket`
         ("quantity", "<f4"),  # running mean
-        ("gap_hours", "<u2"),  # between the last two purchases
-        ("sums", "<u2", (len(FADING),)),  # fixed point, as they stood at the last purchase
+        ("gap_days", "<f4"),  # between the last two purchases
+        ("sums", "<i2", (len(FADING),)),  # fixed point, as they stood at the last purchase
     ]
 )
 
@@ -106,16 +111,28 @@ def advance(statistics: Statistics, baskets: Sequence[Basket]) -> Statistics:
         start += len(bought)
         touched = rows.take(bought)
         habits = _advance_habits(habits, basket, repeats=int(np.count_nonzero(touched["count"])))
-        _advance_rows(touched, basket, number=int(habits.baskets))
+        _advance_rows(touched, basket, habits)
         rows.put(bought, touched)
     return Statistics(habits, rows)
 
 
+def focus(basket_size: int) -> float:
+    """What a purchase says about its item: more in a small basket than in a large one."""
+    return 1 / math.sqrt(basket_size)
+
+
+def clock(time_s: float) -> tuple[float, float, float, float]:
+    """The time of day and of the week, each as a point on a circle."""
+    days = 2 * math.pi * time_s / DAY_SECONDS
+    return math.cos(days), math.sin(days), math.cos(days / 7), math.sin(days / 7)
+
+
 def faded_sums(rows: Array, baskets_since: Array, days_since: Array) -> Array:
     """The fading sums, shape (sums, rows), this long after each row's last purchase."""
-    sums: Array = np.exp2(FADE_RATES[:, :1] * baskets_since + FADE_RATES[:, 1:] * days_since)
+    sums: Array = FADE_RATES[:, :1] * baskets_since
+    sums += FADE_RATES[:, 1:] * days_since - math.log2(FIXED_POINT)
+    np.exp2(np.maximum(sums, -60, out=sums), out=sums)  # further down, floats turn subnormal and slow
     sums *= rows["sums"].T
-    sums *= 1 / FIXED_POINT
     return sums
 
 
@@ -131,24 +148,23 @@ def _with_rows_for(rows: Array, keys: Array) -> Array:
     return grown
 
 
-def _advance_rows(rows: Array, basket: Basket, number: int) -> None:
-    now_s = basket.timestamp_us // SECOND_US
+def _advance_rows(rows: Array, basket: Basket, habits: Habits) -> None:
+    now_s, number = basket.timestamp_us // SECOND_US, int(habits.baskets)
     new = rows["count"] == 0
     for field, value in (("first_s", now_s), ("last_s", now_s), ("first_basket", number)):
         rows[field][new] = value
     gap_baskets = number - rows["last_basket"]
-    gap_s = (now_s - rows["last_s"]).astype(np.float32)
-    sums = faded_sums(rows, gap_baskets.astype(np.float32), gap_s / DAY_SECONDS)
-    sums[:-1] += 1
-    sums[-1] += len(rows) ** -0.5
-    rows["sums"] = np.minimum(sums.T * FIXED_POINT + 0.5, 0xFFFF)
-    rows["gap_hours"] = np.minimum(gap_s / 3600, 0xFFFF)
+    gap_days = rows["gap_days"] = (now_s - rows["last_s"]).astype(np.float32) / DAY_SECONDS
+    sums = faded_sums(rows, gap_baskets.astype(np.float32), gap_days).T
+    sums += np.array([1] * FOCUS + [focus(len(rows)), *clock(now_s)], np.float32)
+    rows["sums"] = np.minimum(np.rint(sums * FIXED_POINT), 0x7FFF)
     rows["pattern"] = rows["pattern"] << gap_baskets | 1
     rows["count"] += 1
     quantities = np.fromiter(basket.items.values(), np.float32, len(rows))
     rows["quantity"] += (quantities - rows["quantity"]) / rows["count"]
     rows["last_s"] = now_s
     rows["last_basket"] = number
+    rows["last_line"] = habits.lines
 
 
 def _advance_habits(habits: Habits, basket: Basket, repeats: int) -> Habits:

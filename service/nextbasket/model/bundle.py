@@ -33,6 +33,10 @@ class Tables(NamedTuple):
     companion_index: Array
     companion_weight: Array
     gamma_prior: Array  # (items + 1, 2): MPG's a and β
+    taste: Array  # (items + 1, taste): items that the same users buy point the same way
+    rhythm: Array  # (items + 1, clock): the hours and weekdays at which an item sells more than others
+    words: Array  # (every item of the bundle, words): codes for the telling words of its name
+    word_weights: Array
 
 
 class Graph:

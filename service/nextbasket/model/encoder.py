@@ -1,14 +1,13 @@
 """The write side of a model: runs the network over a user's last baskets, and packs its outlook into their profile.
 
-outlook = state | a SUGGESTION per item suggested | the terms of each head row
+outlook = state | taste | a SUGGESTION per item suggested | the terms of each head row
 """
 
 import numpy as np
 
 from nextbasket.core.correlation import Neighbours, basket_entries
-from nextbasket.core.item_table import ItemTable
 from nextbasket.core.profile import Profile, assemble, divide
-from nextbasket.core.statistics import FADE_RATES, FIXED_POINT, Array, Statistics, item_keys
+from nextbasket.core.statistics import FADE_RATES, FIXED_POINT, RECENT, Array, Statistics, item_keys
 from nextbasket.model.bundle import Network
 
 SUGGESTED_BY_NETWORK = 12
@@ -39,9 +38,11 @@ class Encoder:
         state = self.state(statistics, bought)
 
         since = statistics.habits.baskets - head["last_basket"]
-        interest = np.sqrt(head["sums"][:, 1] * np.exp2(FADE_RATES[1, 0] * since) / FIXED_POINT)
+        interest = np.sqrt(head["sums"][:, RECENT] * np.exp2(FADE_RATES[RECENT, 0] * since) / FIXED_POINT)
         votes = self.companions.spread(in_head, interest)
-        logits, unbought_votes = self.logits(state), votes.astype(np.float32)
+        taste = interest @ self.network.tables.taste.take(in_head, axis=0)
+        taste /= np.sqrt(taste @ taste) + 1e-9
+        logits, unbought_votes = self.logits(state), votes.copy()
         logits[bought] = unbought_votes[bought] = -np.inf
         by_network = top(logits[:-1], SUGGESTED_BY_NETWORK, above=-np.inf)
         unbought_votes[by_network] = 0
@@ -52,7 +53,11 @@ class Encoder:
         terms = np.log1p(np.array([correlation, votes[item_index]]).T / TERM_FLOOR).astype(TERMS.base)
         suggestions = np.empty(len(suggested), SUGGESTION)
         suggestions["item_index"], suggestions["terms"] = suggested, terms[: len(suggested)]
-        outlook = state.astype("<f2").tobytes() + suggestions.tobytes() + terms[len(suggested) :].tobytes()
+        outlook = (
+            np.concatenate([state, taste]).astype("<f2").tobytes()
+            + suggestions.tobytes()
+            + terms[len(suggested) :].tobytes()
+        )
         return assemble(statistics.habits, head, tail, self._tag, outlook)
 
     def item_index(self, keys: Array) -> Array:
@@ -78,31 +83,14 @@ class Encoder:
         return logits
 
 
-class Vocabulary:
-    """Translates between a worker's item rows and a model's indices."""
-
-    def __init__(self, network: Network, items: ItemTable) -> None:
-        item_ids = [item.item_id for item in network.items]
-        rows, known = items.register(item_ids), len(network.tables.output) - 1
-        items.prefer(item_ids)
-        self.rows = rows[:known]
-        # The last entry serves the rows of items that appear later.
-        self._item_index = np.full(len(items) + 1, known)
-        self._item_index[self.rows] = np.arange(known)
-        codes: dict[str | None, int] = {None: 0}
-        self._category = np.zeros(len(items) + 1, np.intp)
-        self._category[rows] = [codes.setdefault(item.category, len(codes)) for item in network.items]
-        self.categories = len(codes)
-
-    def item_index(self, rows: Array) -> Array:
-        return self._item_index.take(rows, mode="clip")
-
-    def category(self, rows: Array) -> Array:
-        """0 where the model was told none."""
-        return self._category.take(rows, mode="clip")
-
-
 def top(values: Array, count: int, above: float) -> Array:
     """The positions of at most `count` greatest values, in order of position."""
-    floor = max(np.partition(values, -count - 1)[-count - 1], above) if count < len(values) else above
-    return (values > floor).nonzero()[0]
+    floor = above
+    if len(values) > 16 * count:
+        # The greatest value of each of `count` groups reaches this, so it leaves few to sort.
+        groups = 4 * count
+        floor = max(
+            np.sort(values[: len(values) // groups * groups].reshape(-1, groups).max(axis=0))[-count - 1], above
+        )
+    positions = (values > floor).nonzero()[0]
+    return np.sort(positions[(-values[positions]).argsort(kind="stable")[:count]])

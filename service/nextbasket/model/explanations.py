@@ -8,7 +8,7 @@ import numpy as np
 from nextbasket.core import empg
 from nextbasket.core.baskets import DAY_SECONDS
 from nextbasket.core.candidates import Candidates
-from nextbasket.core.market import MONTH_DAYS
+from nextbasket.core.figures import MONTH_DAYS
 from nextbasket.core.query import Explanation, Reason, Terms
 from nextbasket.core.statistics import Array
 from nextbasket.model.bundle import Bundle

@@ -12,7 +12,8 @@ from nextbasket.core.limits import MAX_K
 from nextbasket.core.profile import HEAD_ROWS, Request, head_parts, pack, strongest
 from nextbasket.core.shop import Shop
 from nextbasket.core.statistics import NO_STATISTICS, ROW, Array, Habits
-from nextbasket.model.encoder import SUGGESTION, TERMS, Encoder, Vocabulary, top
+from nextbasket.model.encoder import SUGGESTION, TERMS, Encoder, top
+from nextbasket.model.vocabulary import Vocabulary
 
 BEST_SELLERS = 100
 COMPANIONS = 32
@@ -24,7 +25,8 @@ class Gatherer:
     def __init__(self, encoder: Encoder, shop: Shop) -> None:
         self._encoder, self._shop = encoder, shop
         self.vocabulary = Vocabulary(encoder.network, shop.items)
-        self._no_state = bytes(2 * encoder.network.tables.output.shape[1])
+        self._state_width = encoder.network.tables.output.shape[1]
+        self._no_state = bytes(2 * (self._state_width + encoder.network.tables.taste.shape[1]))
         self._taken: Array = np.zeros(0, bool)
 
     def gather(self, requests: Sequence[Request], exhaustive: bool = False) -> Candidates:
@@ -75,16 +77,21 @@ class Gatherer:
         model_terms = np.zeros((2, len(owner)), np.float32)
         model_terms[:, : len(own)] = np.frombuffer(b"".join(bought_terms), TERMS).T
         model_terms[:, len(own) : personal] = suggested["terms"].T
+        vectors = np.frombuffer(b"".join(states), "<f2").reshape(len(requests), -1)
+        words, word_weights = self.vocabulary.words(item_rows)
         candidates = Candidates(
             at_s=np.array([request.query.at_us / SECOND_US for request in requests]),
             habits=np.frombuffer(b"".join(habits), "<f8").reshape(len(requests), -1),
-            state=np.frombuffer(b"".join(states), "<f2").astype(np.float32).reshape(len(requests), -1),
+            state=vectors[:, : self._state_width].astype(np.float32),
+            taste=vectors[:, self._state_width :].astype(np.float32),
             cart_size=np.zeros(len(requests)),
             bought=own,
             owner=owner,
             rows=item_rows,
             item_index=self.vocabulary.item_index(item_rows),
             category=self.vocabulary.category(item_rows),
+            words=words,
+            word_weights=word_weights,
             eligible=~shop.catalogue.hidden.take(item_rows),
             figures=shop.market.figures(item_rows),
             terms=model_terms,
@@ -122,7 +129,7 @@ class Gatherer:
             companions = table.item_index[item_index].ravel()[order]
             parts.append(rows[companions[companions < self._encoder.unknown]])
         if state and state != self._no_state:
-            logits = self._encoder.logits(np.frombuffer(state, "<f2").astype(np.float32))[:-1]
+            logits = self._encoder.logits(np.frombuffer(state, "<f2", self._state_width).astype(np.float32))[:-1]
             logits[self._shop.catalogue.hidden[rows] if allowed is None else ~allowed[rows]] = -np.inf
             parts.append(rows[top(logits, NETWORK_CANDIDATES, above=-np.inf)])
         return np.fromiter(dict.fromkeys(np.concatenate(parts).tolist()), np.intp)

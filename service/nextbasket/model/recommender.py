@@ -11,8 +11,8 @@ from nextbasket.core.profile import Profile, Request, head_start, needs_tail, st
 from nextbasket.core.query import Answer, Query, Recommendation, Strategy
 from nextbasket.core.ranking import MAX_BATCH, ranked, size_by_f1
 from nextbasket.core.shop import Shop
-from nextbasket.core.signals import signals, visit_signals
-from nextbasket.core.statistics import Array, Statistics
+from nextbasket.core.signals import signals
+from nextbasket.core.statistics import Array, Habits, Statistics
 from nextbasket.model.bundle import Bundle
 from nextbasket.model.encoder import Encoder
 from nextbasket.model.explanations import explanations
@@ -67,15 +67,15 @@ class Recommender:
     def _by_blend(self, requests: Sequence[Request]) -> list[Answer]:
         candidates = self._gatherer.gather(requests)
         if not len(candidates.rows):
-            return self._answers(requests, "learned", candidates, np.zeros(0), np.zeros(len(requests)))
-        probabilities, basket_sizes = self.bundle.blend(
-            signals(candidates, self._gatherer.vocabulary.categories, self.bundle.manifest.settings.empg_threshold),
-            visit_signals(candidates),
+            return self._answers(requests, "learned", candidates, np.zeros(0))
+        (probabilities,) = self.bundle.blend(
+            *signals(candidates, self._gatherer.vocabulary.categories, self.bundle.manifest.settings.empg_threshold),
             candidates.state,
+            candidates.taste,
             candidates.owner,
             candidates.item_index,
         )
-        return self._answers(requests, "learned", candidates, probabilities, basket_sizes)
+        return self._answers(requests, "learned", candidates, probabilities)
 
     def _by_formula(self, request: Request, strategy: Strategy) -> Answer:
         candidates = self._gatherer.gather([request], exhaustive=True)
@@ -86,17 +86,17 @@ class Recommender:
             scores = scores + np.minimum(candidates.cart[0], 1) * scores.max(initial=0)
         if not request.query.fallback and strategy in BOUGHT_ITEMS_ONLY:
             candidates.eligible[len(candidates.bought) :] &= candidates.cart[0, len(candidates.bought) :] > 0
-        return self._answers([request], strategy, candidates, scores, np.zeros(1))[0]
+        return self._answers([request], strategy, candidates, scores)[0]
 
     def _answers(
-        self, requests: Sequence[Request], strategy: Strategy, candidates: Candidates, scores: Array, sizes: Array
+        self, requests: Sequence[Request], strategy: Strategy, candidates: Candidates, scores: Array
     ) -> list[Answer]:
         item_ids, facts_of, answers = self._shop.items.item_ids, self._shop.catalogue.get, []
         orders = ranked(scores, candidates.owner, candidates.eligible, len(requests))
         for number, (request, order) in enumerate(zip(requests, orders, strict=True)):
             query = request.query
             personal = strategy != "popular" and bool(request.head or candidates.cart_size[number])
-            k = size_by_f1(scores[order[:MAX_K]], sizes[number]) if query.k is None else query.k
+            k = size_by_f1(scores[order[:MAX_K]], self._basket_size(candidates, number)) if query.k is None else query.k
             chosen = order[: k if personal or query.fallback or strategy == "popular" else 0]
             rows, items = candidates.rows[chosen], []
             for row, score in zip(rows.tolist(), scores[chosen].tolist(), strict=True):
@@ -115,3 +115,9 @@ class Recommender:
                 Answer(request.user_id, self.version, strategy, "personal" if personal else "popular", items)
             )
         return answers
+
+    def _basket_size(self, candidates: Candidates, number: int) -> float:
+        """What is expected beyond the cart: the user's recent mean, shrunk toward the store's."""
+        habits, data = Habits(*candidates.habits[number].tolist()), self.bundle.manifest.data
+        whole = (habits.recent_lines + data.lines / data.baskets) / (habits.recent_baskets + 1)
+        return max(whole - float(candidates.cart_size[number]), whole / 2)

@@ -10,78 +10,89 @@ import torch
 from torch import Tensor
 
 from nextbasket.core.candidates import Candidates
+from nextbasket.core.empg import MONTH_SECONDS
+from nextbasket.core.figures import FIGURES, SHARES
 from nextbasket.core.shop import Shop
-from nextbasket.core.signals import signals, visit_signals
+from nextbasket.core.signals import SIGNALS, signals
 from nextbasket.core.statistics import Array
+from nextbasket_training.blend.model import Matches
 
 # Most candidates are unlikely. A part of those that were not bought is kept, and weighs more.
 _LEAST_KEPT = 0.2
+_STRANGER_SHARE = 0.03
+_EXPECTED, _COMPANIONS = SIGNALS.index("expected"), SIGNALS.index("cart_companions")
+_BUYERS, _REPEATS = FIGURES.index("buyers"), FIGURES.index("repeats")
 
 
 class Example(NamedTuple):
-    signals: Array  # (candidates, SIGNALS), in half precision
-    network: Array  # logits
+    signals: Array  # (candidates, SIGNALS + MATCHES), in half precision
     bought: Array
     weight: Array
     visit: Array
-    has_state: Array
     size: int  # of the basket, less the cart
 
 
 class Batch(NamedTuple):
-    inputs: tuple[Tensor, Tensor, Tensor, Tensor, Tensor]  # of `Blend.rank`
+    signals: Tensor
+    visits: Tensor
+    owner: Tensor
     bought: Tensor
     weight: Tensor
     sizes: Array
-
-    @property
-    def owner(self) -> Tensor:
-        return self.inputs[3]
 
 
 @dataclass(frozen=True)
 class ExampleMaker:
     shop: Shop
-    output_table: Array
+    matches: Matches
     categories: int
     empg_threshold: float
 
     def examples(
-        self, candidates: Candidates, truths: Sequence[Sequence[str]], thin: np.random.Generator | None = None
+        self, candidates: Candidates, truths: Sequence[Sequence[str]], training: np.random.Generator | None = None
     ) -> list[Example]:
-        values, visits = signals(candidates, self.categories, self.empg_threshold), visit_signals(candidates)
         stride = len(self.shop.items)
         true_cells = np.concatenate([n * stride + self.shop.items.known(truth) for n, truth in enumerate(truths)])
         bought = np.isin(candidates.owner * stride + candidates.rows, true_cells, kind="sort")
+        if training:
+            _make_strangers(candidates, training.random(len(truths)) < _STRANGER_SHARE, len(self.matches.items) - 1)
+        values, visits = signals(candidates, self.categories, self.empg_threshold)
         chance = np.ones(len(bought), np.float32)
-        if thin is not None:
-            own_share = np.expm1(values[1]) / (50 * np.minimum(candidates.habits[candidates.owner, 0] + 1, 17))
-            likely = 10 * own_share + 25 * candidates.figures[1:3].max(axis=0) + 5 * candidates.cart[0]
+        if training:
+            likely = 15e-6 * np.exp(values[_EXPECTED]) + values[_COMPANIONS] / 4
             chance[~bought] = np.clip(likely, _LEAST_KEPT, 1)[~bought]
-        kept = np.flatnonzero(candidates.eligible & (thin is None or thin.random(len(chance)) < chance))
+        kept = np.flatnonzero(candidates.eligible & (not training or training.random(len(chance)) < chance))
         kept = kept[np.argsort(candidates.owner[kept], kind="stable")]
         owner, bought, weight = candidates.owner[kept], bought[kept], 1 / chance[kept]
-        halves = torch.from_numpy(values.T[kept]).half().numpy()
-        logits = np.einsum("ij,ij->i", self.output_table[candidates.item_index[kept]], candidates.state[owner])
+        inputs = visits, candidates.state, candidates.taste, owner, candidates.item_index[kept]
+        matches = self.matches(*map(torch.from_numpy, inputs))
+        halves = torch.cat([torch.from_numpy(values.T[kept]), matches.T], dim=1).half().numpy()
         parts = (slice(*bounds) for bounds in pairwise(np.searchsorted(owner, np.arange(len(truths) + 1))))
         return [
-            Example(halves[part], logits[part], bought[part], weight[part], visit, state[-1:], len(truth))
-            for part, visit, state, truth in zip(parts, visits, candidates.state, truths, strict=True)
+            Example(halves[part], bought[part], weight[part], visit, len(truth))
+            for part, visit, truth in zip(parts, visits, truths, strict=True)
         ]
 
 
 def batch_of(examples: Sequence[Example], device: torch.device) -> Batch:
-    values, network, bought, weight, visits, states, sizes = zip(*examples, strict=True)
+    values, bought, weight, visits, sizes = zip(*examples, strict=True)
     owner = np.repeat(np.arange(len(examples)), [len(part) for part in bought])
+    arrays = np.concatenate(values), np.array(visits), owner, np.concatenate(bought), np.concatenate(weight)
+    halves, visit_rows, owners, truths, weights = (torch.from_numpy(array).to(device) for array in arrays)
+    return Batch(halves.float().T, visit_rows, owners, truths.float(), weights, np.array(sizes))
 
-    def tensor(array: Array) -> Tensor:
-        return torch.from_numpy(array).to(device)
 
-    inputs = (
-        tensor(np.concatenate(values)).float().T,
-        tensor(np.array(visits)),
-        tensor(np.array(states)),
-        tensor(owner),
-        tensor(np.concatenate(network)[:, None]),
-    )
-    return Batch(inputs, tensor(np.concatenate(bought)).float(), tensor(np.concatenate(weight)), np.array(sizes))
+def _make_strangers(candidates: Candidates, chosen: Array, unknown: int) -> None:
+    """Makes these users the only buyers of what they buy again, and the model ignorant of it.
+
+    A new product looks so in service. A shop whose range never changed would otherwise teach that rare means noise.
+    """
+    own = np.flatnonzero(chosen[candidates.owner[: len(candidates.bought)]] & (candidates.bought["count"] > 1))
+    rows, figures = candidates.bought[own], candidates.figures[:, own]
+    figures[SHARES] *= np.minimum(rows["count"] / (figures[_BUYERS] + figures[_REPEATS] - 1), 1)
+    span = (rows["last_s"] - rows["first_s"]) / MONTH_SECONDS
+    age = (candidates.at_s[candidates.owner[own]] - rows["first_s"]) / MONTH_SECONDS
+    gap = figures[FIGURES.index("span_months")] / figures[_REPEATS]
+    figures[_BUYERS:] = np.broadcast_arrays(1, 1, rows["count"], span + gap, age + 1)
+    candidates.figures[:, own], candidates.item_index[own] = figures, unknown
+    candidates.terms[:, own] = candidates.category[own] = candidates.word_weights[own] = 0

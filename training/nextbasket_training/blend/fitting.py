@@ -7,19 +7,22 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.optim.lr_scheduler import OneCycleLR
 
 from nextbasket.core.ranking import MAX_BATCH, ranked
+from nextbasket.core.signals import SIGNALS
 from nextbasket.core.statistics import Array
-from nextbasket.model.bundle import Graph
+from nextbasket.model.bundle import Graph, Tables
 from nextbasket_training.blend.examples import Batch, Example, batch_of
 from nextbasket_training.blend.model import Blend, ServedBlend
 from nextbasket_training.export import to_onnx
 from nextbasket_training.metrics import ideal_dcg, ndcg
 from nextbasket_training.progress import Progress
 
-EPOCHS, PATIENCE, BATCH_BASKETS, MIN_STEPS = 10, 3, 64, 20
-CALIBRATION_BASKETS, CALIBRATED_RANKS = 12_000, 30
+BATCH_BASKETS, MIN_STEPS = 64, 20
+MIN_EPOCHS, MAX_EPOCHS, WANTED_BASKETS = 5, 12, 350_000
+LEARNING_RATE, POINTWISE_WEIGHT = 5e-3, 0.2
+CALIBRATION_BASKETS, CALIBRATED_RANKS = 6_000, 30
 K = 10
 _CPU = torch.device("cpu")
 
@@ -34,49 +37,54 @@ def fit_blend(
     """`examples` are in order of time."""
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
-    signals, visits, *_ = batch_of(examples[:: -(len(examples) // 5_000 + 1)], _CPU).inputs
-    blend = Blend(signals.T, visits).to(device)
+    sample = batch_of(examples[:: -(len(examples) // 5_000 + 1)], _CPU)
+    blend = Blend(sample.signals, sample.visits).to(device)
+    # The fewer the examples, the more noise and decay hold the blend near where it starts.
+    blend.by_signals.noise = min(1, 300 / len(examples)) ** 0.5 if len(examples) < 20_000 else 0
+    blend.by_visit.noise = min(1, 3_000 / len(examples)) ** 0.5
     size = int(np.clip(len(examples) // MIN_STEPS, 4, BATCH_BASKETS))
-    optimiser = torch.optim.AdamW(blend.parameters(), lr=4e-3, weight_decay=0.02, fused=True)
-    # An average over about the last epoch's weights ranks better than any one of them.
-    average = AveragedModel(blend, multi_avg_fn=get_ema_multi_avg_fn(1 - min(2 * size / len(examples), 0.5)))  # type: ignore[no-untyped-call]
-    best, best_loss, best_epoch = blend, np.inf, 0
-    for epoch in range(1, EPOCHS + 1):
-        order = rng.permutation(len(examples))
-        for start in progress.over(range(0, len(order), size), "Training the blend"):
+    epochs, starts = (
+        int(np.clip(WANTED_BASKETS // len(examples), MIN_EPOCHS, MAX_EPOCHS)),
+        range(0, len(examples), size),
+    )
+    optimiser = torch.optim.AdamW(blend.parameters(), weight_decay=max(0.02, 2_000 / len(examples)), fused=True)
+    schedule = OneCycleLR(optimiser, LEARNING_RATE, max(epochs * len(starts), 20), pct_start=0.1, cycle_momentum=False)
+    # The shop changes, so the latest basket is drawn seven times as often as the first.
+    recency = np.exp(np.linspace(0, 2, len(examples)))
+    best, best_loss = copy.deepcopy(blend), _validate(blend, validation, device)[0]
+    for epoch in range(1, epochs + 1):
+        draws = np.searchsorted(
+            np.cumsum(recency) / recency.sum(), (np.arange(len(examples)) + rng.random()) / len(examples)
+        )
+        order = rng.permutation(draws.clip(max=len(examples) - 1))
+        blend.train()
+        for start in progress.over(starts, "Training the blend"):
             batch = batch_of([examples[n] for n in order[start : start + size]], device)
             optimiser.zero_grad()
-            (_ranking_loss(blend.rank(*batch.inputs), batch) / size).backward()  # type: ignore[no-untyped-call]
+            (_ranking_loss(blend.rank(batch.signals, batch.visits, batch.owner), batch) / size).backward()  # type: ignore[no-untyped-call]
             optimiser.step()
-            average.update_parameters(blend)
-        averaged = average.module
-        assert isinstance(averaged, Blend)
-        loss, hits = _validate(averaged, validation, device)
+            schedule.step()
+        loss, hits = _validate(blend, validation, device)
         score = ndcg(hits, np.array([example.size for example in validation])).mean()
-        progress.say(f"Blend epoch {epoch}: loss {loss:.4f}, NDCG@10 {score:.4f}")
+        progress.say(f"Blend epoch {epoch} of {epochs}: loss {loss:.4f}, NDCG@10 {score:.4f}")
         if loss < best_loss:
-            best, best_loss, best_epoch = copy.deepcopy(averaged), loss, epoch
-        elif epoch - best_epoch >= PATIENCE:
-            break
-    _calibrate(best.cpu(), examples[-CALIBRATION_BASKETS:])
+            best, best_loss = copy.deepcopy(blend), loss
+    _calibrate(best.cpu(), [*examples[-min(CALIBRATION_BASKETS, len(examples) // 4 + 1) :], *validation])
     return best.eval()
 
 
-def export_blend(blend: Blend, output_table: Array, examples: Sequence[Example]) -> Graph:
-    rng, (rows, width) = np.random.default_rng(0), output_table.shape
+def export_blend(blend: Blend, tables: Tables, examples: Sequence[Example]) -> Graph:
+    rng = np.random.default_rng(0)
 
     def inputs(requests: int) -> list[Array]:
         batch = batch_of([examples[n % len(examples)] for n in range(requests)], _CPU)
-        signals, visits, _, owner, _ = (tensor.contiguous().numpy() for tensor in batch.inputs)
-        state = rng.uniform(-1, 1, (requests, width)).astype(np.float32)
-        return [signals, visits, state, owner, rng.integers(rows, size=len(owner))]
+        vectors = (rng.random((requests, table.shape[1]), np.float32) - 0.5 for table in (tables.output, tables.taste))
+        signals, owner = batch.signals[: len(SIGNALS)].contiguous().numpy(), batch.owner.numpy()
+        return [signals, batch.visits.numpy(), *vectors, owner, rng.integers(len(tables.output), size=len(owner))]
 
-    per_request, per_candidate = {0: "requests"}, {0: "candidates"}
-    axes = {"signals": {1: "candidates"}, "visits": per_request, "state": per_request}
+    axes = {"signals": {1: "candidates"}} | {name: {0: "requests"} for name in ("visits", "state", "taste")}
     return to_onnx(
-        ServedBlend(blend, torch.from_numpy(output_table)),
-        inputs,
-        axes | {"owner": per_candidate, "item_index": per_candidate},
+        ServedBlend(blend, tables), inputs, axes | {name: {0: "candidates"} for name in ("owner", "item_index")}
     )
 
 
@@ -90,7 +98,7 @@ def _ranking_loss(ranks: Tensor, batch: Batch) -> Tensor:
     mass = ranks.new_zeros(len(batch.sizes)).index_add(0, batch.owner, batch.weight * ranks.clamp(max=30).exp())
     listwise = (mass + 1e-12).log()[batch.owner] - ranks
     pointwise = functional.binary_cross_entropy_with_logits(ranks, batch.bought, batch.weight, reduction="none")
-    return (worth * (batch.bought * listwise + pointwise)).sum()
+    return (worth * (batch.bought * listwise + POINTWISE_WEIGHT * pointwise)).sum()
 
 
 @torch.no_grad()
@@ -99,12 +107,13 @@ def _best_first(
 ) -> Iterator[tuple[Batch, Tensor, list[Array]]]:
     for start in range(0, len(examples), MAX_BATCH):
         batch = batch_of(examples[start : start + MAX_BATCH], device)
-        ranks, owner = blend.rank(*batch.inputs), batch.owner.cpu().numpy()
+        ranks, owner = blend.rank(batch.signals, batch.visits, batch.owner), batch.owner.cpu().numpy()
         yield batch, ranks, ranked(ranks.exp().cpu().numpy(), owner, np.ones(len(owner), bool), len(batch.sizes))
 
 
 def _validate(blend: Blend, examples: Sequence[Example], device: torch.device) -> tuple[float, Array]:
     loss, hits = 0.0, []
+    blend.eval()
     for batch, ranks, orders in _best_first(blend, examples, device):
         loss += float(_ranking_loss(ranks, batch))
         bought = batch.bought.cpu().numpy()
@@ -122,13 +131,12 @@ def _calibrate(blend: Blend, examples: Sequence[Example]) -> None:
     ranks, bought, weight = map(torch.cat, zip(*tops, strict=True))
     owner = torch.repeat_interleave(torch.tensor([len(top[0]) for top in tops]))
     visits = torch.from_numpy(np.array([example.visit for example in examples]))
-    sizes = torch.tensor([example.size for example in examples], dtype=torch.float32)
-    optimiser = torch.optim.AdamW(blend.calibration.parameters(), lr=0.02, weight_decay=0)
-    for _ in range(120):
+    optimiser = torch.optim.Adam(blend.calibration.parameters(), lr=0.03)
+    for _ in range(150):
         optimiser.zero_grad()
-        logits, log_sizes = blend.calibrated(ranks, visits, owner)
-        loss = functional.binary_cross_entropy_with_logits(logits, bought, weight, reduction="sum")
-        loss = loss + 0.1 * functional.poisson_nll_loss(log_sizes, sizes, reduction="sum")
-        prior = 10 * blend.calibration[2].get_parameter("weight").square().sum()
+        loss = functional.binary_cross_entropy_with_logits(
+            blend.calibrated(ranks, visits, owner), bought, weight, reduction="sum"
+        )
+        prior = 2_000 * blend.calibration.linear.weight.square().sum() + blend.calibration.linear.bias.square().sum()
         (loss + prior).backward()  # type: ignore[no-untyped-call]
         optimiser.step()

@@ -4,91 +4,115 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nextbasket.core.signals import SIGNALS, VISIT_SIGNALS
+from nextbasket.core.signals import SIGNALS
+from nextbasket.model.bundle import Tables
 
 HIDDEN, NARROW, VISIT_HIDDEN = 64, 32, 32
-# Training starts from "recently bought, then selling now", which is where a very small shop should stay.
-_START = {"baskets_12": 0.8, "trend_4": 0.4}
+MATCHES = ("network", "network_knows", "taste", "taste_strength", "item_hour", "item_weekday")
+# The perceptron corrects this signal, so a shop too small to teach it anything still gets a sound list.
+_EXPECTED = SIGNALS.index("expected")
+
+
+class Matches(nn.Module):
+    """Signals that are products of an item's vectors with a visit's, shape (MATCHES, candidates)."""
+
+    items: Tensor
+    parts: Tensor
+
+    def __init__(self, tables: Tables) -> None:
+        super().__init__()
+        output, taste, rhythm = map(torch.from_numpy, (tables.output, tables.taste, tables.rhythm))
+        known, strength = (output != 0).any(dim=1, keepdim=True).float(), taste.norm(dim=1, keepdim=True)
+        columns = [output / 3, known, 3 * taste / (strength + 1e-9), torch.log1p(100 * strength), 10 * rhythm]
+        self.register_buffer("items", torch.cat(columns, dim=1))
+        widths = (output.shape[1], 1, taste.shape[1], 1, 2, 2)
+        self.register_buffer("parts", torch.eye(len(MATCHES)).repeat_interleave(torch.tensor(widths), dim=1))
+        self.parts[0, output.shape[1]] = 3  # brings a typical logit near the zero of an unknown item
+
+    def forward(self, visits: Tensor, state: Tensor, taste: Tensor, owner: Tensor, item_index: Tensor) -> Tensor:
+        has_state, clock = state[:, -1:], visits[:, -4:]
+        users = torch.cat([state, has_state, taste, has_state, clock], dim=1)
+        return self.parts @ (functional.embedding(item_index, self.items) * functional.embedding(owner, users)).T
 
 
 class Standardised(nn.Module):
-    """A linear layer on standardised inputs. The scaling is folded into the weights, and costs the service nothing."""
+    """A linear layer on standardised inputs, a column each. The scaling folds into the weights, at no cost."""
 
     mean: Tensor
     scale: Tensor
 
     def __init__(self, sample: Tensor, outputs: int) -> None:
         super().__init__()
-        deviation = sample.std(dim=0, correction=0)
-        self.register_buffer("mean", sample.mean(dim=0))
+        deviation = sample.std(dim=1, correction=0)
+        self.register_buffer("mean", sample.mean(dim=1))
         self.register_buffer("scale", (deviation > 1e-4) / deviation.clamp(min=0.3))
-        self.linear = nn.Linear(sample.shape[1], outputs)
+        self.linear = nn.Linear(len(sample), outputs)
+        self.noise = 0.0  # in training, in deviations
 
     def forward(self, inputs: Tensor) -> Tensor:
+        """Gives a row for each column."""
         weight = self.linear.weight * self.scale
-        return functional.linear(inputs, weight, self.linear.bias - weight @ self.mean)
+        outputs = functional.linear(inputs.T, weight, self.linear.bias - weight @ self.mean)
+        if self.training and self.noise:
+            outputs = outputs + functional.linear(torch.randn_like(inputs.T), self.noise * self.linear.weight)
+        return outputs
 
 
 class Blend(nn.Module):
+    """`signals` has shape (SIGNALS + MATCHES, candidates), and `visits` (requests, VISIT_SIGNALS)."""
+
     signal_ceiling: Tensor
+    visit_floor: Tensor
     visit_ceiling: Tensor
-    start: Tensor
 
     def __init__(self, signals: Tensor, visits: Tensor) -> None:
-        """Takes samples of its inputs, a row each. A value above any of them, such as a years-old basket, is capped."""
+        """Takes samples of its inputs. A value beyond them, such as that of a years-old basket, is cut back."""
         super().__init__()
-        self.register_buffer("signal_ceiling", signals.amax(dim=0)[:, None])
+        self.register_buffer("signal_ceiling", signals.amax(dim=1, keepdim=True))
+        self.register_buffer("visit_floor", visits.amin(dim=0))
         self.register_buffer("visit_ceiling", visits.amax(dim=0))
-        start = torch.tensor([_START.get(name, 0.0) for name in SIGNALS])
-        self.register_buffer("start", start)
-        assert visits.shape[1] == len(VISIT_SIGNALS)
         self.by_signals = Standardised(signals, HIDDEN)
-        self.by_visit = nn.Sequential(Standardised(visits, VISIT_HIDDEN), nn.ReLU())
-        self.visit_to_hidden = nn.Linear(VISIT_HIDDEN + 1, HIDDEN, bias=False)
-        self.by_network = nn.Linear(1, HIDDEN, bias=False)
+        self.by_visit = Standardised(visits.T, VISIT_HIDDEN)
+        self.widen = nn.Linear(VISIT_HIDDEN, HIDDEN)
         self.narrow = nn.Linear(HIDDEN, NARROW)
-        self.last = nn.Linear(NARROW, 1)
-        nn.init.zeros_(self.last.weight)
-        nn.init.constant_(self.last.bias, -3 - float(signals.mean(dim=0) @ start))
-        self.calibration = nn.Sequential(Standardised(visits, VISIT_HIDDEN), nn.Tanh(), nn.Linear(VISIT_HIDDEN, 4))
-        for parameter in self.calibration[2].parameters():
+        self.last = nn.Parameter(torch.zeros(1, NARROW))
+        self.calibration = Standardised(visits.T, 3)
+        for parameter in self.calibration.parameters():
             nn.init.zeros_(parameter)
 
-    def rank(self, signals: Tensor, visits: Tensor, has_state: Tensor, owner: Tensor, network: Tensor) -> Tensor:
-        """`signals` is (SIGNALS, candidates). `network` holds logits, and zero where the network has none."""
-        signals = torch.minimum(signals, self.signal_ceiling)
-        visit = torch.cat([self.by_visit(torch.minimum(visits, self.visit_ceiling)), has_state], dim=1)
-        hidden = self.by_signals(signals.T) + functional.embedding(owner, self.visit_to_hidden(visit))
-        hidden = torch.relu(hidden + self.by_network(torch.where(network == 0, 0, network / 3 + 3)))
-        ranks: Tensor = self.last(torch.relu(self.narrow(hidden)))[:, 0] + self.start @ signals
-        return ranks
-
-    def calibrated(self, ranks: Tensor, visits: Tensor, owner: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits that rise with the rank, by a shift and two slopes that depend on the visit; log basket sizes."""
-        terms = self.calibration(torch.minimum(visits, self.visit_ceiling))
-        shift, low, high = (
-            functional.embedding(owner, part)[:, 0] for part in (terms[:, :1], *terms[:, 1:3].exp().split(1, 1))
+    def rank(self, signals: Tensor, visits: Tensor, owner: Tensor) -> Tensor:
+        hidden = self.by_signals(torch.minimum(signals, self.signal_ceiling))
+        hidden = torch.relu(
+            hidden + functional.embedding(owner, self.widen(self.by_visit(self._bounded(visits)).relu()))
         )
-        above = torch.relu(ranks + 2)
-        return shift + low * (ranks + 2 - above) + high * above - 2, terms[:, 3] + 2
+        correction = functional.linear(self.last, torch.relu(self.narrow(hidden)))[0]
+        return signals[_EXPECTED] - 13.8 + correction  # log(1e-6) takes the signal's scale out again
+
+    def calibrated(self, ranks: Tensor, visits: Tensor, owner: Tensor) -> Tensor:
+        """Logits that rise with the rank, by a shift and two slopes that depend on the visit."""
+        terms = self.calibration(self._bounded(visits))
+        shift, low, high = functional.embedding(owner, torch.cat([terms[:, :1] - 2, terms[:, 1:].exp()], dim=1)).T
+        centred = ranks + 2
+        logits: Tensor = shift + low * centred.clamp(max=0) + high * centred.relu()
+        return logits
+
+    def _bounded(self, visits: Tensor) -> Tensor:
+        return torch.maximum(torch.minimum(visits, self.visit_ceiling), self.visit_floor).T
 
 
 class ServedBlend(nn.Module):
     """What a read runs: the network's output layer on the candidates, then the blend."""
 
-    output_table: Tensor
-
-    def __init__(self, blend: Blend, output_table: Tensor) -> None:
+    def __init__(self, blend: Blend, tables: Tables) -> None:
         super().__init__()
-        self.blend = blend
-        self.register_buffer("output_table", output_table)
+        self.blend, self.matches = blend, Matches(tables)
 
     def forward(
-        self, signals: Tensor, visits: Tensor, state: Tensor, owner: Tensor, item_index: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Each candidate's probability, and each request's expected basket size."""
-        rows, states = functional.embedding(item_index, self.output_table), functional.embedding(owner, state)
-        network = (rows * states).sum(dim=1, keepdim=True)  # Eq. 8, before the sigmoid
-        ranks = self.blend.rank(signals, visits, state[:, -1:], owner, network)
-        logits, log_sizes = self.blend.calibrated(ranks, visits, owner)
-        return 1 / (1 + torch.exp(-logits)), log_sizes.exp()  # ONNX Runtime's Sigmoid is too coarse near zero
+        self, signals: Tensor, visits: Tensor, state: Tensor, taste: Tensor, owner: Tensor, item_index: Tensor
+    ) -> Tensor:
+        """Each candidate's probability."""
+        ranks = self.blend.rank(
+            torch.cat([signals, self.matches(visits, state, taste, owner, item_index)]), visits, owner
+        )
+        logits = self.blend.calibrated(ranks, visits, owner)
+        return 1 / (1 + torch.exp(-logits))  # ONNX Runtime's Sigmoid is too coarse near zero

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nextbasket_training.networks.prmnbr import WIDTH
+from nextbasket_training.networks.prmnbr import WIDTH, logits_of
 from nextbasket_training.networks.windows import WINDOW
 
 
@@ -37,7 +37,7 @@ class Dream(nn.Module):
 
     def terms(self, state: Tensor, item_index: Tensor) -> tuple[Tensor, Tensor]:
         # BPR learns differences of logits only. The shift keeps the best items off the sigmoid's flat top.
-        logits = functional.embedding(item_index, self.output_table()) @ state
+        logits = logits_of(self.output_table(), item_index, state)
         scores = torch.sigmoid(logits - 8) * self.known[item_index]
         return scores, scores * 0
 

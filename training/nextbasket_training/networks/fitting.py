@@ -12,7 +12,8 @@ from torch.nn.parallel import DistributedDataParallel
 from nextbasket.core.correlation import Neighbours
 from nextbasket.core.statistics import Array
 from nextbasket.model.train_options import LossName, TrainOptions
-from nextbasket_training.corpus import Corpus, best_sellers, corpus_of, gamma_priors, neighbour_tables
+from nextbasket_training.corpus import Corpus, best_sellers, corpus_of
+from nextbasket_training.item_tables import gamma_priors, neighbour_tables, rhythms, tastes
 from nextbasket_training.metrics import ndcg
 from nextbasket_training.networks import losses
 from nextbasket_training.networks.dream import Dream
@@ -37,6 +38,8 @@ class FittedNetwork:
     correlation: Neighbours
     companions: Neighbours
     gamma_prior: Array
+    taste: Array
+    rhythm: Array
 
 
 def loss_of(options: TrainOptions) -> LossName:
@@ -143,8 +146,9 @@ class Trainer:
     def _fitted(self, module: Module) -> FittedNetwork:
         if not all(parameter.isfinite().all() for parameter in module.parameters()):
             raise TrainingError("Training diverged, and no model was written; try another --seed.")
-        priors = gamma_priors(self._corpus, self._rows)
-        return FittedNetwork(module.cpu().eval(), self._corpus.item_ids, self._correlation, self._companions, priors)
+        corpus, rows = self._corpus, self._rows
+        tables = gamma_priors(corpus, rows), tastes(corpus, rows, self._options.seed), rhythms(corpus, rows)
+        return FittedNetwork(module.cpu().eval(), corpus.item_ids, self._correlation, self._companions, *tables)
 
 
 class _Run:

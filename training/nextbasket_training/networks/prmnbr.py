@@ -36,6 +36,11 @@ def project(table: Tensor, basket: Tensor, item_index: Tensor, values: Tensor, b
     return functional.embedding_bag(item_index, table, offsets, mode="sum", per_sample_weights=values)
 
 
+def logits_of(table: Tensor, item_index: Tensor, state: Tensor) -> Tensor:
+    """As a row times a matrix, which ONNX Runtime does ten times faster than a matrix times a vector."""
+    return functional.linear(state[None], functional.embedding(item_index, table))[0]
+
+
 class Prmnbr(nn.Module):
     """Tables have one row more than there are items. It stands for any unknown item, and has no effect."""
 
@@ -84,9 +89,9 @@ class Prmnbr(nn.Module):
 
     def terms(self, state: Tensor, item_index: Tensor) -> tuple[Tensor, Tensor]:
         """Eq. 9 and its α-weighted term for some items of one user, touching only them and their neighbours."""
-        table = self.output_table()
-        s = torch.sigmoid(functional.embedding(item_index, table) @ state) * self.known[item_index]  # Eq. 8
-        around = torch.sigmoid(functional.embedding(self.neighbour[item_index], table) @ state)
+        table, neighbours = self.output_table(), functional.embedding(item_index, self.neighbour)
+        s = torch.sigmoid(logits_of(table, item_index, state)) * self.known[item_index]  # Eq. 8
+        around = torch.sigmoid(logits_of(table, neighbours.flatten(), state)).view(neighbours.shape)
         s_times_c = (around * self.neighbour_weight[item_index]).sum(dim=1)
         return alpha_weighted(s, self.item_w[item_index].abs(), s_times_c, self.alpha)
 

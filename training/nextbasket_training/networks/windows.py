@@ -31,8 +31,7 @@ class Windows:
 
     def for_training(self, end: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """Covers every returning user's basket before this position once, cut at random places, in random order."""
-        corpus = self._corpus
-        user = np.cumsum(corpus.earlier == 0)
+        corpus, user = self._corpus, self._corpus.user
         targets = np.flatnonzero((corpus.position < end) & (corpus.earlier > 0))
         long = np.bincount(user[targets], minlength=user[-1] + 1) > WINDOW
         shift = rng.integers(WINDOW, size=len(long)) * long

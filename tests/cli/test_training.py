@@ -1,0 +1,62 @@
+import json
+import shutil
+
+import msgspec
+import pytest
+from typer.testing import CliRunner
+
+from nextbasket.cli.main import app
+from nextbasket.cli.training import LEFT_INACTIVE
+from nextbasket.core.query import STRATEGIES
+from nextbasket.model.bundle import Bundle
+from nextbasket.model.registry import Registry
+from nextbasket.orders import history_frame
+from tests.planted import planted_histories
+
+
+@pytest.fixture
+def orders(tmp_path):
+    history_frame(planted_histories(users=30)).write_csv(tmp_path / "orders.csv")
+    return tmp_path / "orders.csv"
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_a_nightly_retrain_reads_history_and_catalogue_from_redis(orders, redis_url, tmp_path):
+    (tmp_path / "items.csv").write_text("item_id,name,category\nsoup,Leek soup,meals\n")
+    store = "--redis-url", redis_url, "--models", tmp_path / "models"
+    assert run("import", orders, "--items", tmp_path / "items.csv", *store).exit_code == 0
+    result = run("train", "--from-redis", "--epochs", 1, "--gamma", 0.5, *store)
+    registry = Registry(tmp_path / "models")
+    bundle = registry.load(registry.active())
+    assert all(name in result.stdout for name in ("learned", "frequency", "Saved and activated"))
+    assert (bundle.manifest.data.baskets, bundle.manifest.settings.gamma) == (30 * 14, 0.5)
+    assert {item.item_id: item.name for item in bundle.network.items}["soup"] == "Leek soup"
+
+
+@pytest.mark.parametrize(("options", "status", "active"), [((), LEFT_INACTIVE, "old"), (("--force",), 0, "poor")])
+def test_a_worse_model_is_saved_and_activated_only_by_force(
+    orders, models_dir, bundle, tmp_path, monkeypatch, options, status, active
+):
+    manifest = msgspec.structs.replace(bundle.manifest, version="poor", default_strategy="popular")
+    monkeypatch.setattr("nextbasket_training.jobs.train", lambda *_: Bundle(manifest, bundle.network, bundle.blend))
+    registry = Registry(shutil.copytree(models_dir, tmp_path / "models"))
+    assert run("train", orders, "--models", registry.models_dir, *options).exit_code == status
+    assert registry.active() == {"old": bundle.version, "poor": "poor"}[active]
+    assert "poor" in registry.versions()
+
+
+def test_train_wants_exactly_one_source(orders):
+    assert run("train").exit_code == run("train", orders, "--from-redis").exit_code == 2
+
+
+def test_evaluate_gives_json_and_a_report_that_needs_nothing_else(orders, tmp_path):
+    result = run("evaluate", orders, "--json", "-k", 3, "-k", 10, "--report", tmp_path / "report.html", "--epochs", 2)
+    results, page = json.loads(result.stdout), (tmp_path / "report.html").read_text()
+    assert set(results["strategies"]) == set(STRATEGIES)
+    assert results["strategies"]["popular"]["3"]["lead"]["ndcg"]["high"] < 0
+    assert f"{results['strategies']['learned']['10']['metrics']['ndcg']:.4f}" in page
+    assert page.count("<svg") == 2
+    assert not any(text in page for text in ("src=", 'href="http', "<script", "<link"))
