@@ -19,7 +19,9 @@ _GIVE_UP_SECONDS = 90
 
 
 def client_of(service, **headers):
-    return httpx.Client(base_url=service.url, headers={**service.http.headers, **headers}, timeout=60, trust_env=False)
+    """It keeps an idle connection, and so stays with one worker."""
+    headers, limits = {**service.http.headers, **headers}, httpx.Limits(keepalive_expiry=None)
+    return httpx.Client(base_url=service.url, headers=headers, limits=limits, timeout=60, trust_env=False)
 
 
 @contextmanager
