@@ -5,7 +5,7 @@ import copy
 import torch
 from torch import Tensor, nn
 
-from nextbasket_training.networks.prmnbr import Prmnbr, alpha_weighted, correlation_sensitive, repeat_aware
+from nextbasket_training.networks.prmnbr import Prmnbr, alpha_weighted, denoised, repeat_aware
 from nextbasket_training.networks.windows import WINDOW, Batch
 
 
@@ -19,10 +19,13 @@ class DensePrmnbr(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """Eq. 9 for every item, shape (targets, items)."""
-        net, (basket, item_index, bought, _) = self.weights, batch.entries
-        x = torch.zeros(batch.sequences * WINDOW, len(self.c)).index_put_((basket, item_index), bought) * net.known
+        net, (basket, item_index, *_) = self.weights, batch.entries
+        x = (
+            torch.zeros(batch.sequences * WINDOW, len(self.c)).index_put_((basket, item_index), torch.ones(()))
+            * net.known
+        )
         w, real, shape = net.item_w.abs(), batch.steps, (batch.sequences, WINDOW, -1)
-        csb = correlation_sensitive(x[real], x[real] @ self.c, w, net.beta) * net.known
+        csb = (x[real] * w + denoised(x[real] @ self.c, net.beta)) * net.known
         rab = repeat_aware(x.view(shape), net.gamma).flatten(0, 1)[real]
 
         def encoded(baskets: Tensor, table: Tensor, bias: Tensor, lstm: nn.LSTM) -> Tensor:

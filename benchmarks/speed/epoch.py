@@ -62,6 +62,6 @@ def _step(dense: DensePrmnbr, optimiser: torch.optim.Optimizer, batch: Batch) ->
 
 @torch.no_grad()
 def _require_same_scores(sparse: Prmnbr, dense: DensePrmnbr, batch: Batch) -> None:
-    expected = sparse.scores(sparse.eval()(*batch.entries, batch.sequences)[batch.steps])
+    expected = sparse.scores(sparse.eval()(*batch.entries, sequences=batch.sequences)[batch.steps])
     if not torch.allclose(dense.eval()(batch), expected, rtol=1e-3, atol=1e-8):
         raise BenchmarkError("The dense network and the sparse one give different scores.")

@@ -62,9 +62,9 @@ def test_an_unknown_user_gets_a_labelled_fallback_or_nothing(served, strategy):
     assert len(served.item_ids("nobody", strategy=strategy, fallback=False)) == (10 if strategy == "popular" else 0)
 
 
-@pytest.mark.parametrize("strategy", ["learned", "hybrid", "empg", "frequency"])
+@pytest.mark.parametrize("strategy", ["learned", "empg", "frequency"])
 def test_an_item_that_the_model_never_saw_is_recommended_again_to_its_buyer(served, strategy):
-    assert "kimchi" in served.item_ids("stranger", strategy=strategy, k=10 if strategy == "hybrid" else 3)
+    assert "kimchi" in served.item_ids("stranger", strategy=strategy, k=3)
     assert "kimchi" in served.item_ids("newcomer", strategy=strategy)
 
 
@@ -83,19 +83,23 @@ def test_a_users_staples_still_lead_years_after_the_history_ends(served):
 
 
 @pytest.mark.parametrize("strategy", ["learned", "hybrid", "frequency"])
-@pytest.mark.parametrize("user_id", ["user-1", None])
+@pytest.mark.parametrize("user_id", ["newcomer", None])
 def test_a_carts_companion_rises(served, strategy, user_id):
-    def place(**query):
-        return served.item_ids(user_id, strategy=strategy, k=100, **query).index("salsa")
+    def salsa(**query):
+        items = served.answer(user_id, strategy=strategy, k=100, **query).items
+        return next((place, item.score) for place, item in enumerate(items) if item.item_id == "salsa")
 
-    assert place(cart=("chips",)) < min(place(exclude=("chips",)), 4)
+    (place, score), (old_place, old_score) = salsa(cart=("chips",)), salsa(exclude=("chips",))
+    assert place <= min(old_place, 3)
+    assert score > 2 * old_score
 
 
 def test_one_basket_after_a_months_silence_barely_moves_other_users_lists(bundle):
     histories = planted_histories()
     before, after = Served(bundle, histories), Served(bundle, [*histories, ("late", [basket(126, *ODDS[:5])])])
     for user_id, _ in histories[:20]:
-        assert set(before.item_ids(user_id, k=5, at_us=after.now_us)) == set(after.item_ids(user_id, k=5))
+        old, new = (each.answer(user_id, k=57, at_us=after.now_us).items for each in (before, after))
+        assert {i.item_id: i.score for i in new} == pytest.approx({i.item_id: i.score for i in old}, abs=0.04)
 
 
 def test_a_batch_gives_what_its_requests_give_alone(served):

@@ -5,12 +5,12 @@ import pytest
 import scipy.sparse as sp
 import torch
 
-from nextbasket.core.correlation import basket_entries
+from nextbasket.core.correlation import spread_entries
 from nextbasket_training.corpus import corpus_of
 from nextbasket_training.item_tables import gamma_priors, neighbour_tables
 from nextbasket_training.metrics import basket_metrics, mean_with_margin
 from nextbasket_training.networks import losses
-from nextbasket_training.networks.prmnbr import Prmnbr, alpha_weighted, correlation_sensitive, repeat_aware
+from nextbasket_training.networks.prmnbr import Prmnbr, alpha_weighted, repeat_aware
 from nextbasket_training.timeline import timeline
 from tests.shops import basket
 
@@ -24,18 +24,23 @@ def test_c_is_co_occurrence_scaled_by_its_row_sums():
     assert np.array([correlation.spread(np.array([n]), np.ones(1))[:4] for n in range(4)]) == pytest.approx(C)
 
 
-def test_entries_are_the_baskets_and_their_products_with_c():
-    lines = BASKETS.tocoo()
-    entries = basket_entries(lines.row.astype(int), lines.col.astype(int), neighbour_tables(BASKETS)[0])
-    x, spread = np.zeros((2, 3, 5))
-    x[entries.basket, entries.item_index], spread[entries.basket, entries.item_index] = entries.bought, entries.spread
-    assert x[:, :4].tolist() == BASKETS.toarray().tolist()
+def test_entries_are_the_baskets_products_with_c():
+    lines, spread = BASKETS.tocoo(), np.zeros((3, 5))
+    rows, columns, values = spread_entries(lines.row.astype(int), lines.col.astype(int), neighbour_tables(BASKETS)[0])
+    spread[rows, columns] = values
     assert spread[:, :4] == pytest.approx(BASKETS @ C)
 
 
 def test_equation_1_weighs_the_items_bought_and_drops_weak_correlations():
-    x, x_times_c, w = torch.tensor([[1.0, 0, 0], [0, 0.5, 0.1], [2, 3, 4]])
-    assert correlation_sensitive(x, x_times_c, w, torch.tensor(-0.2)).tolist() == pytest.approx([2, 0.3, 0])
+    correlation, _ = neighbour_tables(BASKETS)
+    network = Prmnbr(correlation, torch.full((5,), 0.3), gamma=0.5, alpha=0.4).requires_grad_(False).eval()
+    network.item_w[:], network.item_correlation[:] = torch.tensor([2.0, 3, 4, 5, 6]), torch.eye(5, 64)
+    network.beta.fill_(-0.5)
+    seen = []
+    network.correlation_lstm.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0][0, 0, :4]))
+    only_a = np.array([0]), np.array([0])
+    network(*map(torch.from_numpy, (*only_a, *spread_entries(*only_a, correlation))))
+    assert seen[0].tolist() == pytest.approx([2, 2 / 3 - 0.5, 0, 0])
 
 
 def test_equation_2_fades_older_baskets():
@@ -56,7 +61,7 @@ def test_every_sparse_form_of_the_score_equals_equations_8_and_9_written_densely
     dense = 0.4 * (s * w + s @ torch.tensor(C).float()) + 0.6 * s
     picked, summed = network.scores_and_total(states, torch.ones(4, dtype=torch.long), items)
     torch.testing.assert_close(network.scores(states), dense)
-    torch.testing.assert_close(network.terms(states[0], items)[0], dense[0])
+    torch.testing.assert_close(network.terms(states[:1], items)[0], dense[0])
     torch.testing.assert_close((picked, summed), (dense[1], dense.sum()))
 
 

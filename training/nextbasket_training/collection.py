@@ -59,7 +59,7 @@ class Collector:
                 candidates = gatherer.gather([request], exhaustive=True)
                 bought = np.isin(candidates.rows, shop.items.known(truth))
                 rows.append((parts_of(candidates, self._network, shop), bought, len(truth)))
-        return HeldOut(formula_table(rows), batches, self._maker(shop, gatherer, 0))
+        return HeldOut(formula_table(rows), batches, self._maker(shop, 0))
 
     def examples(self, empg_threshold: float, most: int, seed: int) -> list[Example]:
         """Baskets that the network has seen fill up what the later ones leave, without the network's signals."""
@@ -67,7 +67,7 @@ class Collector:
         later = _latest_mostly(np.arange(blend, validation), most, rng)
         seen = _latest_mostly(np.arange(int(WARM_UP_SHARE * blend), blend), most - len(later), rng)
         shop, gatherer, questions = self._replay([*seen.tolist(), *later.tolist()], "Computing signals")
-        maker, examples = self._maker(shop, gatherer, empg_threshold), []
+        maker, examples = self._maker(shop, empg_threshold), []
         for batch in questions:
             requests, truths = [self._request(question) for question in batch], [[*e.basket.items] for e, _ in batch]
             examples += maker.examples(gatherer.gather(requests), truths, training=rng)
@@ -85,8 +85,8 @@ class Collector:
                 examples += maker.examples(gatherer.gather([request for request, _, _ in carts]), truths, training=rng)
         return [example for example in examples if len(example.bought)]
 
-    def _maker(self, shop: Shop, gatherer: Gatherer, empg_threshold: float) -> ExampleMaker:
-        return ExampleMaker(shop, Matches(self._network.tables), gatherer.vocabulary.categories, empg_threshold)
+    def _maker(self, shop: Shop, empg_threshold: float) -> ExampleMaker:
+        return ExampleMaker(shop, Matches(self._network.tables), empg_threshold)
 
     def _request(self, question: Question) -> Request:
         event, statistics = question

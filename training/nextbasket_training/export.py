@@ -9,13 +9,13 @@ import torch
 from torch import Tensor, nn
 
 from nextbasket.core.catalogue import ItemFacts
-from nextbasket.core.correlation import basket_entries
+from nextbasket.core.correlation import spread_entries
 from nextbasket.core.statistics import Array
 from nextbasket.model.bundle import Graph, Network, Tables
-from nextbasket_training.item_tables import name_words
+from nextbasket_training.item_tables import loyalties, name_words
 from nextbasket_training.networks.fitting import FittedNetwork, Module
 from nextbasket_training.networks.windows import WINDOW
-from nextbasket_training.timeline import TrainingError
+from nextbasket_training.timeline import Event, TrainingError
 
 
 class _Terms(nn.Module):
@@ -23,8 +23,8 @@ class _Terms(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, state: Tensor, item_index: Tensor) -> tuple[Tensor, Tensor]:
-        return self.network.terms(state, item_index)
+    def forward(self, states: Tensor, item_index: Tensor) -> tuple[Tensor, Tensor]:
+        return self.network.terms(states, item_index)
 
 
 def to_onnx(
@@ -58,24 +58,39 @@ def to_onnx(
     return graph
 
 
-def export_network(fitted: FittedNetwork, sold: Sequence[str], catalogue: Sequence[ItemFacts]) -> Network:
-    """`sold` is every item sold, best sellers first."""
+def export_network(
+    fitted: FittedNetwork, seen: Sequence[Event], sold: Sequence[str], catalogue: Sequence[ItemFacts]
+) -> Network:
+    """`seen` is what the network learned from. `sold` is every item sold, best sellers first."""
     module, rng, rows = fitted.module, np.random.default_rng(0), len(fitted.item_ids) + 1
     output = module.output_table().detach().numpy()
 
     def baskets(length: int) -> Sequence[Array]:
         lines = np.argwhere(rng.random((length, min(rows, 8))) < np.r_[1, [0.5] * 7][:rows])
-        return basket_entries(lines[:, 0], rng.permutation(rows)[lines[:, 1]], fitted.correlation)
+        x = lines[:, 0].copy(), rng.permutation(rows)[lines[:, 1]]
+        return *x, *spread_entries(*x, fitted.correlation)
 
     def items(count: int) -> Sequence[Array]:
-        return rng.random(len(output[0]), np.float32) - 0.5, rng.integers(rows, size=count)
+        return rng.random((count, len(output[0])), np.float32) - 0.5, rng.integers(rows, size=count)
 
-    encode = to_onnx(module, baskets, {name: {0: "entries"} for name in ("basket", "item_index", "bought", "spread")})
-    terms = to_onnx(_Terms(module), items, {"state": {}, "item_index": {0: "items"}})
+    lines = {name: {0: "lines"} for name in ("basket", "item_index")}
+    encode = to_onnx(
+        module, baskets, lines | {name: {0: "entries"} for name in ("near_basket", "near_index", "spread")}
+    )
+    terms = to_onnx(_Terms(module), items, {"states": {0: "items"}, "item_index": {0: "items"}})
     facts = {item.item_id: item for item in catalogue}
     listed = [facts.get(key) or ItemFacts(key) for key in dict.fromkeys([*fitted.item_ids, *sold, *sorted(facts)])]
+    by_category = loyalties(seen, {item.item_id: item.category for item in catalogue})
+    loyalty = np.array([by_category.get(item.category, (0, 0, 0)) for item in listed], np.float32)
     words = name_words([item.name for item in listed])
     tables = Tables(
-        output, *fitted.correlation, *fitted.companions, fitted.gamma_prior, fitted.taste, fitted.rhythm, *words
+        output,
+        *fitted.correlation,
+        *fitted.companions,
+        fitted.gamma_prior,
+        fitted.taste,
+        fitted.rhythm,
+        *words,
+        loyalty,
     )
     return Network(listed, tables, WINDOW, encode, terms)

@@ -1,8 +1,8 @@
 """What is counted about each item from the training baskets and the catalogue."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,9 +12,10 @@ from nextbasket.core.empg import MONTH_SECONDS
 from nextbasket.core.signals import WORD_CODES
 from nextbasket.core.statistics import Array, clock
 from nextbasket_training.corpus import Corpus
+from nextbasket_training.timeline import Event
 
 CORRELATED_ITEMS, COMPANION_ITEMS, TASTE_WIDTH, NAME_WORDS = 10, 32, 32, 4
-_BLOCK_ITEMS = 500
+_BLOCK_ITEMS, _LOYALTY_BASKETS = 500, 200_000
 
 
 def neighbour_tables(baskets: sp.csr_array) -> tuple[Neighbours, Neighbours]:
@@ -83,6 +84,29 @@ def rhythms(corpus: Corpus, rows: Array) -> Array:
     baskets, clocks = corpus.baskets[rows], np.array([clock(time_s) for time_s in corpus.time_s[rows]])
     clocks -= np.average(clocks, axis=0, weights=baskets.sum(axis=1))
     return np.pad(baskets.T @ clocks / (baskets.sum(axis=0)[:, None] + 100), ((0, 1), (0, 0))).astype(np.float32)
+
+
+def loyalties(events: Sequence[Event], category_of: Mapping[str, str | None]) -> dict[str | None, Array]:
+    """Of each category's purchases, the shares repeated in the next basket, within five, and within five of a first.
+
+    Each is the log of its ratio to the store's, shrunk toward zero. An item sold too seldom to judge gets this much.
+    """
+    users: defaultdict[str, list[Collection[str]]] = defaultdict(list)
+    for event in events[-_LOYALTY_BASKETS:]:
+        users[event.user_id].append(event.basket.items.keys())
+    kinds: Counter[tuple[str | None, bool, bool, bool]] = Counter()
+    for baskets in users.values():
+        seen: set[str] = set()
+        for n, basket in enumerate(baskets[:-1]):
+            soon = set().union(*baskets[n + 1 : n + 6])
+            kinds.update((category_of.get(item), item in baskets[n + 1], item in soon, item in seen) for item in basket)
+            seen.update(basket)
+    counts: defaultdict[str | None, Array] = defaultdict(lambda: np.zeros((2, 3)))  # repeated, and chances
+    for (category, at_once, within_five, again), lines in kinds.items():
+        counts[category] += lines * np.array([[at_once, within_five, within_five and not again], [1, 1, not again]])
+    repeated, chances = sum(counts.values(), np.ones((2, 3)))
+    store = repeated / chances
+    return {name: np.log((own[0] / store + 30) / (own[1] + 30)) for name, own in counts.items() if name}
 
 
 def name_words(names: Sequence[str | None]) -> tuple[Array, Array]:

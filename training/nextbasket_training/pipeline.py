@@ -2,15 +2,19 @@
 
 import secrets
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
+
+import torch
 
 from nextbasket.core.baskets import to_datetime
 from nextbasket.core.catalogue import ItemFacts
 from nextbasket.core.query import STRATEGIES, Strategy
 from nextbasket.core.signals import SIGNALS, VISIT_SIGNALS
-from nextbasket.model.bundle import Bundle
-from nextbasket.model.manifest import BUNDLE_FORMAT, Manifest, Scores, Settings, Validation
+from nextbasket.model.bundle import Bundle, Network
+from nextbasket.model.manifest import BUNDLE_FORMAT, DataSummary, Manifest, Scores, Settings, Validation
 from nextbasket.model.train_options import TrainOptions
+from nextbasket_training.blend.examples import Example
 from nextbasket_training.blend.fitting import export_blend, fit_blend, hits_of
 from nextbasket_training.collection import Collector
 from nextbasket_training.corpus import best_sellers
@@ -22,13 +26,34 @@ from nextbasket_training.networks.windows import WINDOW
 from nextbasket_training.progress import SILENT, Progress
 from nextbasket_training.team import joined
 from nextbasket_training.timeline import Event, periods, summary
-from nextbasket_training.tuning import tuned
+from nextbasket_training.tuning import FormulaTable, tuned
+
+
+@dataclass(frozen=True)
+class Material:
+    """All of a model but its blend, and what that is to learn from."""
+
+    data: DataSummary
+    network: Network
+    settings: Settings
+    examples: list[Example]
+    validation_start: datetime
+    validation: list[Example]
+    formulas: FormulaTable
+    device: torch.device
 
 
 def train(
     events: Sequence[Event], catalogue: Sequence[ItemFacts], options: TrainOptions, progress: Progress = SILENT
 ) -> Bundle | None:
     """Under `torchrun` every process trains the network, and only the first goes on and returns the result."""
+    material = prepare(events, catalogue, options, progress)
+    return None if material is None else finish(material, progress)
+
+
+def prepare(
+    events: Sequence[Event], catalogue: Sequence[ItemFacts], options: TrainOptions, progress: Progress = SILENT
+) -> Material | None:
     cuts, loss = periods(events), loss_of(options)
     with joined(options.device) as team:
         progress = SILENT if team.rank else progress
@@ -39,31 +64,43 @@ def train(
         return None
 
     progress.say("Choosing the EMPG threshold and weight")
-    network = export_network(latest, best_sellers(events), catalogue)
+    sold = best_sellers(events)
+    network = export_network(latest, events[: cuts.validation], sold, catalogue)
     held_out = Collector(events, cuts, network, progress).held_out()
     gamma, alpha = (early.module.gamma, early.module.alpha) if isinstance(early.module, Prmnbr) else (None, None)
     settings = tuned(Settings(options.network, loss, options.seed, WINDOW, gamma, alpha, 0, 0, 0), held_out.formulas)
-    progress.say("Computing the blend's signals")
-    collector = Collector(events, cuts, export_network(early, best_sellers(events), catalogue), progress)
-    examples = collector.examples(settings.empg_threshold, options.max_examples, options.seed)
-    checks = held_out.examples(settings.empg_threshold)
-    blend = fit_blend(examples, checks, options.seed, team.device, progress)
 
-    table, now = held_out.formulas, datetime.now(UTC)
+    progress.say("Computing the blend's signals")
+    collector = Collector(events, cuts, export_network(early, events[: cuts.blend], sold, catalogue), progress)
+    return Material(
+        data=summary(events),
+        network=network,
+        settings=settings,
+        examples=collector.examples(settings.empg_threshold, options.max_examples, options.seed),
+        validation_start=to_datetime(events[cuts.validation].basket.timestamp_us),
+        validation=held_out.examples(settings.empg_threshold),
+        formulas=held_out.formulas,
+        device=team.device,
+    )
+
+
+def finish(material: Material, progress: Progress = SILENT) -> Bundle:
+    settings, checks, table = material.settings, material.validation, material.formulas
+    blend = fit_blend(material.examples, checks, settings.seed, material.device, progress)
     hits = {name: hits_of(blend, checks) if name == "learned" else table.hits(name, settings) for name in STRATEGIES}
-    scores = {name: mean_scores(found, table.sizes) for name, found in hits.items()}
+    scores, now = {name: mean_scores(found, table.sizes) for name, found in hits.items()}, datetime.now(UTC)
     manifest = Manifest(
         format=BUNDLE_FORMAT,
         version=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
         created=now,
         default_strategy=default_strategy(scores),
-        data=summary(events),
+        data=material.data,
         settings=settings,
-        validation=Validation(to_datetime(events[cuts.validation].basket.timestamp_us), len(checks), scores),
+        validation=Validation(material.validation_start, len(checks), scores),
         signals=SIGNALS + VISIT_SIGNALS,
         checksums={},
     )
-    return Bundle(manifest, network, export_blend(blend, network.tables, checks))
+    return Bundle(manifest, material.network, export_blend(blend, material.network.tables, checks))
 
 
 def default_strategy(scores: dict[Strategy, Scores]) -> Strategy:

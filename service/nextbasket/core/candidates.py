@@ -19,6 +19,7 @@ class Candidates:
     rows: Array  # (n,) in the worker's item table
     item_index: Array  # (n,) in the model
     category: Array  # (n,) the model's code, or 0
+    loyalty: Array  # (3, categories) the model's table
     words: Array  # (n, words) the model's codes for the words of its name
     word_weights: Array  # (n, words)
     eligible: Array  # (n,) what the filters allow; the others are there as context

@@ -22,28 +22,17 @@ class Neighbours(NamedTuple):
         return np.bincount(self.item_index.take(item_index, axis=0).ravel(), weights.ravel(), len(self.weight))
 
 
-class BasketEntries(NamedTuple):
-    """Baskets x and their products x C as sparse entries, sorted by basket: what a network reads."""
-
-    basket: Array
-    item_index: Array
-    bought: Array  # x
-    spread: Array  # x C
-
-
-def basket_entries(basket: Array, item_index: Array, correlation: Neighbours) -> BasketEntries:
-    """From one (basket, item_index) pair per order line."""
+def spread_entries(basket: Array, item_index: Array, correlation: Neighbours) -> tuple[Array, Array, Array]:
+    """x C as sparse entries (basket, item_index, value), sorted by basket, from a (basket, item_index) pair a line."""
     size = len(correlation.weight)
-    columns = np.concatenate([item_index[:, None], correlation.item_index.take(item_index, axis=0)], axis=1)
-    cells = (basket[:, None] * size + columns).ravel()
-    order = cells.argsort()
-    cells = cells[order]
+    cells = (basket[:, None] * size + correlation.item_index.take(item_index, axis=0)).ravel()
+    # Sorting each cell with its place keeps the order of the sums, and is quicker than a stable argsort.
+    keys = cells << 28 | np.arange(len(cells))
+    keys.sort()
+    cells = keys >> 28
     first = np.ones(len(cells), bool)
-    first[1:] = cells[1:] != cells[:-1]
-    entry: Array = np.empty(len(cells), np.intp)
-    entry[order] = first.cumsum() - 1
-    entry, cells = entry.reshape(columns.shape), cells[first]
-    bought = np.zeros(len(cells), np.float32)
-    bought[entry[:, 0]] = 1
-    spread = np.bincount(entry[:, 1:].ravel(), correlation.weight.take(item_index, axis=0).ravel(), len(cells))
-    return BasketEntries(cells // size, cells % size, bought, spread.astype(np.float32))
+    np.not_equal(cells[1:], cells[:-1], out=first[1:])
+    starts = first.nonzero()[0]
+    values = np.add.reduceat(correlation.weight.take(item_index, axis=0).take(keys & 0xFFFFFFF), starts)
+    baskets = cells.take(starts) // size
+    return baskets, cells.take(starts) - baskets * size, values

@@ -52,7 +52,8 @@ _CONTEXT = {
     "cart_category": 0.05,
 }
 _SCALES = np.array([*(_OWN | _ITEM | _CONTEXT).values()], np.float32)[:, None]
-SIGNALS = (*_OWN, *_ITEM, *_CONTEXT, "correlation", "neighbours", "same_hour", "same_weekday")
+_LOYALTY = ("category_again_next", "category_again_soon", "category_again_after_first")
+SIGNALS = (*_OWN, *_ITEM, *_CONTEXT, "correlation", "neighbours", *_LOYALTY, "same_hour", "same_weekday")
 _AT = {name: row for row, name in enumerate(SIGNALS)}
 
 _HABITS = [name for name in Habits._fields if name not in ("first_s", "last_us")]
@@ -81,7 +82,7 @@ _HABIT = {name: column for column, name in enumerate(Habits._fields)}
 _HABIT_COLUMNS, _AVERAGED_ROWS = np.array([_HABIT[n] for n in _HABITS]), np.array([_AT[n] for n in _AVERAGED])
 
 
-def signals(candidates: Candidates, categories: int, empg_threshold: float) -> tuple[Array, Array]:
+def signals(candidates: Candidates, empg_threshold: float) -> tuple[Array, Array]:
     """Shapes (SIGNALS, candidates) and (requests, VISIT_SIGNALS)."""
     values = np.zeros((len(SIGNALS), len(candidates.owner)), np.float32)
     clocks = np.array([clock(at_s) for at_s in candidates.at_s.tolist()], np.float32)
@@ -97,8 +98,8 @@ def signals(candidates: Candidates, categories: int, empg_threshold: float) -> t
     )
     if candidates.cart_size.any():
         values[_AT["expected"]] += candidates.cart[0] / (candidates.cart_size + 1).take(candidates.owner)
-    if categories > 1:
-        _category_signals(candidates, categories, out=values)
+    if candidates.loyalty.shape[1] > 1:
+        _category_signals(candidates, out=values)
     if own and candidates.words.shape[1]:
         values[_AT["name_likeness"]] = _name_likeness(candidates, np.sqrt(values[RECENT, :own]))
     values[_AT["cart_companions"] : _AT["correlation"]] = candidates.cart
@@ -107,7 +108,7 @@ def signals(candidates: Candidates, categories: int, empg_threshold: float) -> t
     logged *= 1 / _SCALES
     logged += 1
     np.log(logged, out=logged)
-    values[_AT["correlation"] : _AT["same_hour"]] = candidates.terms
+    values[_AT["correlation"] : _AT["neighbours"] + 1] = candidates.terms
     return values, _visit_signals(candidates, values[_AVERAGED_ROWS, :own], clocks)
 
 
@@ -140,8 +141,9 @@ def _own_signals(candidates: Candidates, clocks: Array, empg_threshold: float, o
     out[_AT["same_hour"] :] = (agreement[::2] + agreement[1::2]) / (sums[LASTING] + 1)
 
 
-def _category_signals(candidates: Candidates, categories: int, out: Array) -> None:
-    own = len(candidates.bought)
+def _category_signals(candidates: Candidates, out: Array) -> None:
+    own, categories = len(candidates.bought), candidates.loyalty.shape[1]
+    out[_AT[_LOYALTY[0]] : _AT["same_hour"]] = candidates.loyalty.take(candidates.category, axis=1)
     cells, told = candidates.owner * categories + candidates.category, candidates.category[:own] > 0
     for row, weights in enumerate(
         (out[RECENT, :own] * told, out[THIS_WEEK, :own] * told, told), start=_AT["category_recent"]

@@ -56,7 +56,7 @@ class LiveModel:
     async def take_latest_sound(self) -> None:
         """The active version, or where that is damaged, the one that the other workers have kept."""
         if self._registry:
-            for version in reversed(self._registry._activated()):
+            for version in reversed(self._registry.activations()):
                 with suppress(BundleError):
                     return self._serve(await asyncio.to_thread(self._registry.load, version))
         return None

@@ -37,6 +37,7 @@ class Tables(NamedTuple):
     rhythm: Array  # (items + 1, clock): the hours and weekdays at which an item sells more than others
     words: Array  # (every item of the bundle, words): codes for the telling words of its name
     word_weights: Array
+    loyalty: Array  # (every item of the bundle, 3): how readily items of its category are bought again
 
 
 class Graph:

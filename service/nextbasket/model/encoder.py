@@ -5,12 +5,12 @@ outlook = state | taste | a SUGGESTION per item suggested | the terms of each he
 
 import numpy as np
 
-from nextbasket.core.correlation import Neighbours, basket_entries
+from nextbasket.core.correlation import Neighbours, spread_entries
 from nextbasket.core.profile import Profile, assemble, divide
 from nextbasket.core.statistics import FADE_RATES, FIXED_POINT, RECENT, Array, Statistics, item_keys
 from nextbasket.model.bundle import Network
 
-SUGGESTED_BY_NETWORK = 12
+SUGGESTED_BY_NETWORK, SUGGESTED_FROM = 12, 2_500  # among this many best sellers: the whole table is slow to scan
 SUGGESTED_BY_NEIGHBOURS = 20
 TERMS = np.dtype(("<f2", (2,)))  # logs of the α-weighted correlation term and of the neighbours' vote
 SUGGESTION = np.dtype([("item_index", "<u4"), ("terms", TERMS)])
@@ -42,14 +42,15 @@ class Encoder:
         votes = self.companions.spread(in_head, interest)
         taste = interest @ self.network.tables.taste.take(in_head, axis=0)
         taste /= np.sqrt(taste @ taste) + 1e-9
-        logits, unbought_votes = self.logits(state), votes.copy()
-        logits[bought] = unbought_votes[bought] = -np.inf
-        by_network = top(logits[:-1], SUGGESTED_BY_NETWORK, above=-np.inf)
-        unbought_votes[by_network] = 0
-        suggested = np.concatenate([by_network, top(unbought_votes[:-1], SUGGESTED_BY_NEIGHBOURS, above=0)])
+        logits = self.logits(state, min(SUGGESTED_FROM, self.unknown))
+        logits[bought[bought < len(logits)]] = -np.inf
+        by_network = top(logits, SUGGESTED_BY_NETWORK, above=-np.inf)
+        unbought_votes = votes.astype(np.float32)
+        unbought_votes[bought] = unbought_votes[by_network] = 0
+        suggested = np.concatenate([by_network, top(unbought_votes, SUGGESTED_BY_NEIGHBOURS, above=0)])
 
         item_index = np.concatenate([suggested, in_head])
-        _, correlation = self.network.terms(state, item_index)
+        _, correlation = self.network.terms(state[None].repeat(len(item_index), axis=0), item_index)
         terms = np.log1p(np.array([correlation, votes[item_index]]).T / TERM_FLOOR).astype(TERMS.base)
         suggestions = np.empty(len(suggested), SUGGESTION)
         suggestions["item_index"], suggestions["terms"] = suggested, terms[: len(suggested)]
@@ -73,22 +74,23 @@ class Encoder:
         patterns = rows["pattern"][recent] << (baskets - rows["last_basket"][recent])
         step, line = (patterns >> self._steps[:length][::-1, None] & 1).nonzero()
         # One line of the unknown item, whose weights are zero, keeps the arrays from being empty.
-        lines = np.append(step, 0), np.append(item_index[recent[line]], self.unknown)
-        (states,) = self.network.encode(*basket_entries(*lines, self.correlation))
+        lines = np.concatenate([step, [0]]), np.concatenate([item_index[recent[line]], [self.unknown]])
+        (states,) = self.network.encode(*lines, *spread_entries(*lines, self.correlation))
         state: Array = states[length - 1]
         return state
 
-    def logits(self, state: Array) -> Array:
-        logits: Array = self.network.tables.output @ state
+    def logits(self, state: Array, items: int) -> Array:
+        """Of the first items, which are the best sellers."""
+        logits: Array = self.network.tables.output[:items] @ state
         return logits
 
 
 def top(values: Array, count: int, above: float) -> Array:
     """The positions of at most `count` greatest values, in order of position."""
     floor = above
-    if len(values) > 16 * count:
-        # The greatest value of each of `count` groups reaches this, so it leaves few to sort.
-        groups = 4 * count
+    groups = max(256, 2 * count)
+    if len(values) >= 2 * groups:
+        # The greatest value in each of `count` groups lies above this, and it leaves few others to sort.
         floor = max(
             np.sort(values[: len(values) // groups * groups].reshape(-1, groups).max(axis=0))[-count - 1], above
         )

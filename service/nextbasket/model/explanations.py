@@ -19,32 +19,26 @@ _LAST_SECOND = 253_402_300_799  # of the year 9999
 
 
 def explanations(bundle: Bundle, candidates: Candidates, chosen: Array, bought: Array) -> list[Explanation]:
-    """`chosen` are positions among one request's candidates, and `bought` the user's rows for them."""
-    if not len(chosen):
-        return []
-    number, figures = candidates.owner[chosen[0]], candidates.figures[:, chosen]
-    baskets = candidates.habits[number, 0]
-    when = empg.timing(bought, candidates.at_s[number], figures)
-    rates = empg.empg_rate(
-        empg.personal_rate(when),
-        empg.collective_rate(when, max(baskets, 1), figures),
-        bundle.manifest.settings.empg_threshold,
+    """`chosen` are positions among the candidates, and `bought` their users' rows for them."""
+    owner, figures = candidates.owner[chosen], candidates.figures.take(chosen, axis=1)
+    baskets = candidates.habits[owner, 0]
+    when = empg.timing(bought, candidates.at_s[owner], figures)
+    collective = empg.collective_rate(when, np.maximum(baskets, 1), figures)
+    rates = empg.empg_rate(empg.personal_rate(when), collective, bundle.manifest.settings.empg_threshold)
+    network, correlation = bundle.network.terms(candidates.state[owner], candidates.item_index[chosen])
+    columns = (
+        when.k,
+        bought["last_s"],
+        empg.usual_interval_days(when, figures),
+        when.t * MONTH_DAYS,
+        bought["quantity"],
+        rates * (when.k > 0),
+        network * (baskets > 0),
+        correlation * (baskets > 0),
+        candidates.cart[0, chosen],
+        candidates.terms[0, chosen] + candidates.terms[1, chosen],
     )
-    network = np.array(bundle.network.terms(candidates.state[number], candidates.item_index[chosen])) * (baskets > 0)
-    columns = np.array(
-        [
-            when.k,
-            bought["last_s"],
-            empg.usual_interval_days(when, figures),
-            when.t * MONTH_DAYS,
-            bought["quantity"],
-            rates,
-            *network,
-            candidates.cart[0, chosen],
-            candidates.terms[:, chosen].any(axis=0),
-        ]
-    )
-    return [_explain(*column) for column in columns.T.tolist()]
+    return list(map(_explain, *np.array(columns, np.float64).round(6).tolist()))
 
 
 def _explain(
@@ -59,7 +53,7 @@ def _explain(
     with_cart: float,
     suggested: float,
 ) -> Explanation:
-    terms = Terms(_short(network), _short(correlation), _short(rate) if count else 0.0)
+    terms = Terms(network, correlation, rate)
     reason: Reason
     if not count:
         reason = "goes_with_cart" if with_cart else "similar_to_history" if suggested else "popular"
@@ -69,13 +63,9 @@ def _explain(
     else:
         reason = "regular" if count >= REGULAR_PURCHASES else "goes_with_cart" if with_cart else "bought_before"
     if math.isnan(interval_days):
-        return Explanation(reason, int(count), _rfc3339(last_s), None, None, _short(quantity), terms)
+        return Explanation(reason, int(count), _rfc3339(last_s), None, None, quantity, terms)
     due = _rfc3339(min(last_s + interval_days * DAY_SECONDS, _LAST_SECOND))
-    return Explanation(reason, int(count), _rfc3339(last_s), _short(interval_days), due, _short(quantity), terms)
-
-
-def _short(value: float) -> float:
-    return (value * 1e6 + 0.5) // 1 / 1e6
+    return Explanation(reason, int(count), _rfc3339(last_s), interval_days, due, quantity, terms)
 
 
 def _rfc3339(seconds: float) -> str:

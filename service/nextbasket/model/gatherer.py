@@ -1,117 +1,136 @@
 """Chooses what to score: the user's items, the model's suggestions, the cart's companions and the best sellers."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from nextbasket.core.baskets import SECOND_US
 from nextbasket.core.candidates import Candidates
 from nextbasket.core.filters import allowed_rows, best_sellers
-from nextbasket.core.item_table import grown
 from nextbasket.core.limits import MAX_K
 from nextbasket.core.profile import HEAD_ROWS, Request, head_parts, pack, strongest
+from nextbasket.core.ranking import MAX_BATCH
 from nextbasket.core.shop import Shop
 from nextbasket.core.statistics import NO_STATISTICS, ROW, Array, Habits
+from nextbasket.model.carts import Carts
 from nextbasket.model.encoder import SUGGESTION, TERMS, Encoder, top
 from nextbasket.model.vocabulary import Vocabulary
 
-BEST_SELLERS = 100
-COMPANIONS = 32
+BEST_SELLERS = MAX_K
 NETWORK_CANDIDATES = 300
-_NO_BASKETS = head_parts(pack(NO_STATISTICS).head)
+_NO_BASKETS = pack(NO_STATISTICS).head
+_NO_ROWS = np.zeros(0, np.intp)
+_UNSEEN = np.iinfo(np.int32).max
+
+
+class _Share(NamedTuple):
+    """One request's part of a batch. What came from its profile is still packed."""
+
+    habits: bytes
+    bought: bytes
+    bought_terms: bytes
+    vectors: bytes
+    suggestions: bytes
+    offered: Array  # item rows
+    allowed: Array | None
 
 
 class Gatherer:
     def __init__(self, encoder: Encoder, shop: Shop) -> None:
         self._encoder, self._shop = encoder, shop
         self.vocabulary = Vocabulary(encoder.network, shop.items)
+        self._carts = Carts(encoder.companions, self.vocabulary, shop.items)
         self._state_width = encoder.network.tables.output.shape[1]
-        self._no_state = bytes(2 * (self._state_width + encoder.network.tables.taste.shape[1]))
-        self._taken: Array = np.zeros(0, bool)
+        self._no_vectors = bytes(2 * (self._state_width + encoder.network.tables.taste.shape[1]))
+        self._first_place: Array = np.zeros(0, np.int32)
 
     def gather(self, requests: Sequence[Request], exhaustive: bool = False) -> Candidates:
         """`exhaustive` adds every item bought and the network's best, for the strategies that are defined by them.
 
-        Raises KeyError where a profile holds an item that the shop has not heard of.
+        Takes at most `MAX_BATCH`. Raises KeyError where a profile holds an item that the shop has not heard of.
         """
-        shop, state_size = self._shop, len(self._no_state)
+        shop, vocabulary = self._shop, self.vocabulary
         usual_sellers = best_sellers(shop, None, BEST_SELLERS, MAX_K)
-        habits, bought, bought_terms, states, suggestions, others, filters = [], [], [], [], [], [], []
-        for number, request in enumerate(requests):
-            habit, rows, outlook = head_parts(request.head) if request.head else _NO_BASKETS
-            outlook = outlook or self._no_state + bytes(len(rows) // ROW.itemsize * TERMS.itemsize)
-            terms_start = len(outlook) - len(rows) // ROW.itemsize * TERMS.itemsize
-            state, terms, offered = outlook[:state_size], outlook[terms_start:], usual_sellers
-            allowed = allowed_rows(shop, request)
-            if allowed is not None:
-                filters.append((number, allowed))
-                offered = best_sellers(shop, allowed, BEST_SELLERS, request.query.k or BEST_SELLERS // 2)
-            if request.tail and (exhaustive or request.query.narrow):
-                more = (
-                    request.tail
-                    if exhaustive or allowed is None
-                    else self._from_tail(request.tail, habit, rows, allowed)
-                )
-                rows, terms = rows + more, terms + bytes(len(more) // ROW.itemsize * TERMS.itemsize)
-            if request.query.cart or exhaustive:
-                offered = self._widened(offered, request.query.cart, state if exhaustive else None, allowed)
-            habits.append(habit)
-            bought.append(rows)
-            bought_terms.append(terms)
-            states.append(state)
-            suggestions.append(outlook[state_size:terms_start])
-            others.append(offered)
+        shares = [self._share(request, usual_sellers, exhaustive) for request in requests]
+        habits, bought, bought_terms, vectors, suggestions, offered, allowed = zip(*shares, strict=True)
+        carts = self._carts.of([request.query.cart for request in requests])
 
         own, suggested = np.frombuffer(b"".join(bought), ROW), np.frombuffer(b"".join(suggestions), SUGGESTION)
-        sizes = [len(part) // ROW.itemsize for part in bought] + [
-            len(part) // SUGGESTION.itemsize for part in suggestions
-        ]
-        owner = np.repeat([*range(len(requests))] * 3, sizes + [len(part) for part in others])
-        item_rows = np.concatenate(
-            [shop.items.find(own["key"]), self.vocabulary.rows[suggested["item_index"]], *others]
-        )
-        personal = len(own) + len(suggested)
-        kept = self._first_mentions(owner * len(shop.items) + item_rows, personal, len(requests))
-        owner, item_rows = owner[kept], item_rows[kept]
+        sizes = [len(part) // ROW.itemsize for part in bought]
+        sizes += [len(part) // SUGGESTION.itemsize for part in suggestions] + [len(part) for part in offered]
+        owner = (np.arange(len(sizes)) % len(requests)).repeat(sizes)
+        rows = np.concatenate([shop.items.find(own["key"]), vocabulary.rows[suggested["item_index"]], *offered])
+        if carts:
+            owner, rows = map(np.concatenate, zip((owner, rows), self._carts.companions(carts), strict=True))
+        eligible = ~shop.catalogue.hidden.take(rows)
+        for number, mask in enumerate(allowed):
+            if mask is not None:
+                mine = (owner == number).nonzero()[0]
+                eligible[mine] = mask.take(rows.take(mine))
+        kept = eligible & self._first_mentions(rows * MAX_BATCH + owner)
+        kept[: len(own)] = True
+        suggested_terms = suggested["terms"][kept[len(own) : len(own) + len(suggested)]]
+        owner, rows = owner[kept], rows[kept]
 
-        model_terms = np.zeros((2, len(owner)), np.float32)
-        model_terms[:, : len(own)] = np.frombuffer(b"".join(bought_terms), TERMS).T
-        model_terms[:, len(own) : personal] = suggested["terms"].T
-        vectors = np.frombuffer(b"".join(states), "<f2").reshape(len(requests), -1)
-        words, word_weights = self.vocabulary.words(item_rows)
+        terms = np.zeros((2, len(owner)), np.float32)
+        terms[:, : len(own)] = np.frombuffer(b"".join(bought_terms), TERMS).T
+        terms[:, len(own) : len(own) + len(suggested_terms)] = suggested_terms.T
+        both = np.frombuffer(b"".join(vectors), "<f2").reshape(len(requests), -1)
+        words, word_weights = vocabulary.words(rows)
         candidates = Candidates(
             at_s=np.array([request.query.at_us / SECOND_US for request in requests]),
             habits=np.frombuffer(b"".join(habits), "<f8").reshape(len(requests), -1),
-            state=vectors[:, : self._state_width].astype(np.float32),
-            taste=vectors[:, self._state_width :].astype(np.float32),
-            cart_size=np.zeros(len(requests)),
+            state=both[:, : self._state_width].astype(np.float32),
+            taste=both[:, self._state_width :].astype(np.float32),
+            cart_size=np.zeros(len(requests), np.float32),
             bought=own,
             owner=owner,
-            rows=item_rows,
-            item_index=self.vocabulary.item_index(item_rows),
-            category=self.vocabulary.category(item_rows),
+            rows=rows,
+            item_index=vocabulary.item_index(rows),
+            category=vocabulary.category(rows),
+            loyalty=vocabulary.loyalty,
             words=words,
             word_weights=word_weights,
-            eligible=~shop.catalogue.hidden.take(item_rows),
-            figures=shop.market.figures(item_rows),
-            terms=model_terms,
+            eligible=eligible[kept],
+            figures=shop.market.figures(rows),
+            terms=terms,
             cart=np.zeros((3, len(owner)), np.float32),
         )
-        for number, allowed in filters:
-            mine = (owner == number).nonzero()[0]
-            candidates.eligible[mine] = allowed[item_rows[mine]]
-            if cart := requests[number].query.cart:
-                self._weigh_cart(candidates, number, mine, shop.items.known(set(cart)))
+        if carts:
+            self._carts.weigh(carts, candidates)
         return candidates
 
-    def _first_mentions(self, cells: Array, personal: int, requests: int) -> Array:
-        """Drops the shop's offers that a profile already holds."""
-        self._taken = grown(self._taken, requests * len(self._shop.items))
-        self._taken[cells[:personal]] = True
-        kept: Array = ~self._taken.take(cells)
-        self._taken[cells[:personal]] = False
-        kept[:personal] = True
-        return kept
+    def _share(self, request: Request, offered: Array, exhaustive: bool) -> _Share:
+        habits, bought, outlook = head_parts(request.head or _NO_BASKETS)
+        terms_size = len(bought) // ROW.itemsize * TERMS.itemsize
+        outlook = outlook or self._no_vectors + bytes(terms_size)
+        query, allowed, vectors_end = request.query, allowed_rows(self._shop, request), len(self._no_vectors)
+        vectors, terms_start = outlook[:vectors_end], len(outlook) - terms_size
+        terms = outlook[terms_start:]
+        if query.mode == "repeat" or query.due_within_days is not None:
+            offered = _NO_ROWS
+        elif allowed is not None:
+            offered = best_sellers(self._shop, allowed, BEST_SELLERS, query.k or BEST_SELLERS // 2)
+        if exhaustive and vectors != self._no_vectors:
+            offered = np.concatenate([offered, self._networks_best(vectors, allowed)])
+        if request.tail and (exhaustive or query.narrow):
+            more = (
+                request.tail
+                if exhaustive or allowed is None
+                else self._from_tail(request.tail, habits, bought, allowed)
+            )
+            bought, terms = bought + more, terms + bytes(len(more) // ROW.itemsize * TERMS.itemsize)
+        return _Share(habits, bought, terms, vectors, outlook[vectors_end:terms_start], offered, allowed)
+
+    def _first_mentions(self, cells: Array) -> Array:
+        if len(self._first_place) < MAX_BATCH * len(self._shop.items):
+            self._first_place = np.full(MAX_BATCH * len(self._shop.items) * 5 // 4, _UNSEEN, np.int32)
+        places = np.arange(len(cells), dtype=np.int32)
+        np.minimum.at(self._first_place, cells, places)
+        first: Array = self._first_place.take(cells) == places
+        self._first_place.put(cells, _UNSEEN)
+        return first
 
     def _from_tail(self, tail: bytes, habits: bytes, head: bytes, allowed: Array) -> bytes:
         """The strongest allowed rows of the tail, in place of those of the head that the filters refuse."""
@@ -120,36 +139,9 @@ class Gatherer:
         rows = rows.compress(allowed[find(rows["key"])])
         return rows.compress(strongest(rows, Habits(*np.frombuffer(habits, "<f8")), room)).tobytes()
 
-    def _widened(self, offered: Array, cart: tuple[str, ...], state: bytes | None, allowed: Array | None) -> Array:
-        rows, parts = self.vocabulary.rows, [offered]
-        if cart:
-            item_index = self.vocabulary.item_index(self._shop.items.known(sorted(set(cart))))
-            table = self._encoder.companions
-            order = (-table.weight[item_index]).ravel().argsort(kind="stable")[:COMPANIONS]
-            companions = table.item_index[item_index].ravel()[order]
-            parts.append(rows[companions[companions < self._encoder.unknown]])
-        if state and state != self._no_state:
-            logits = self._encoder.logits(np.frombuffer(state, "<f2", self._state_width).astype(np.float32))[:-1]
-            logits[self._shop.catalogue.hidden[rows] if allowed is None else ~allowed[rows]] = -np.inf
-            parts.append(rows[top(logits, NETWORK_CANDIDATES, above=-np.inf)])
-        return np.fromiter(dict.fromkeys(np.concatenate(parts).tolist()), np.intp)
-
-    def _weigh_cart(self, candidates: Candidates, number: int, mine: Array, cart_rows: Array) -> None:
-        if not len(cart_rows):
-            return
-        candidates.cart_size[number] = len(cart_rows)
-        item_index = np.sort(self.vocabulary.item_index(cart_rows))
-        votes = self._encoder.companions.spread(item_index, np.ones(len(item_index)))
-        candidates.cart[0, mine] = votes[candidates.item_index[mine]]
-
-        # How much of the cart each of the user's last 32 baskets held, averaged over those that held the candidate.
-        own = mine[mine < len(candidates.bought)]
-        bought = candidates.bought.take(own)
-        patterns = bought["pattern"] << (int(candidates.habits[number, 0]) - bought["last_basket"])
-        held = np.unpackbits(patterns.view(np.uint8)).reshape(len(own), 32).astype(np.float32)
-        overlap = (candidates.rows[own, None] == cart_rows).any(axis=1) @ held
-        candidates.cart[1, own] = held @ overlap**2 / (overlap @ overlap + 1)
-
-        in_cart = np.bincount(self.vocabulary.category(cart_rows), minlength=self.vocabulary.categories)
-        in_cart[0] = 0
-        candidates.cart[2, mine] = in_cart[candidates.category[mine]] / len(cart_rows)
+    def _networks_best(self, vectors: bytes, allowed: Array | None) -> Array:
+        rows = self.vocabulary.rows
+        logits = self._encoder.logits(np.frombuffer(vectors, "<f2", self._state_width).astype(np.float32), len(rows))
+        logits[self._shop.catalogue.hidden[rows] if allowed is None else ~allowed[rows]] = -np.inf
+        best: Array = rows[top(logits, NETWORK_CANDIDATES, above=-np.inf)]
+        return best

@@ -12,7 +12,7 @@ from nextbasket.core.query import Answer, Query, Recommendation, Strategy
 from nextbasket.core.ranking import MAX_BATCH, ranked, size_by_f1
 from nextbasket.core.shop import Shop
 from nextbasket.core.signals import signals
-from nextbasket.core.statistics import Array, Habits, Statistics
+from nextbasket.core.statistics import ROW, Array, Habits, Statistics
 from nextbasket.model.bundle import Bundle
 from nextbasket.model.encoder import Encoder
 from nextbasket.model.explanations import explanations
@@ -69,7 +69,7 @@ class Recommender:
         if not len(candidates.rows):
             return self._answers(requests, "learned", candidates, np.zeros(0))
         (probabilities,) = self.bundle.blend(
-            *signals(candidates, self._gatherer.vocabulary.categories, self.bundle.manifest.settings.empg_threshold),
+            *signals(candidates, self.bundle.manifest.settings.empg_threshold),
             candidates.state,
             candidates.taste,
             candidates.owner,
@@ -91,30 +91,41 @@ class Recommender:
     def _answers(
         self, requests: Sequence[Request], strategy: Strategy, candidates: Candidates, scores: Array
     ) -> list[Answer]:
-        item_ids, facts_of, answers = self._shop.items.item_ids, self._shop.catalogue.get, []
+        describe, answers, to_explain = self._describe, [], []
         orders = ranked(scores, candidates.owner, candidates.eligible, len(requests))
         for number, (request, order) in enumerate(zip(requests, orders, strict=True)):
             query = request.query
             personal = strategy != "popular" and bool(request.head or candidates.cart_size[number])
             k = size_by_f1(scores[order[:MAX_K]], self._basket_size(candidates, number)) if query.k is None else query.k
             chosen = order[: k if personal or query.fallback or strategy == "popular" else 0]
-            rows, items = candidates.rows[chosen], []
-            for row, score in zip(rows.tolist(), scores[chosen].tolist(), strict=True):
-                item_id = item_ids[row]
-                facts = facts_of(item_id)
-                items.append(
-                    Recommendation(item_id, score, facts.name, facts.category)
-                    if facts
-                    else Recommendation(item_id, score)
-                )
-            if query.explain:
-                bought = statistics_of(request).rows_of(self._shop.items.keys[rows])
-                for item, why in zip(items, explanations(self.bundle, candidates, chosen, bought), strict=True):
-                    item.explanation = why
+            items = list(map(describe, candidates.rows.take(chosen).tolist(), scores.take(chosen).tolist()))
+            if query.explain and items:
+                to_explain.append((request, chosen, items))
             answers.append(
                 Answer(request.user_id, self.version, strategy, "personal" if personal else "popular", items)
             )
+        if to_explain:
+            self._explain(candidates, to_explain)
         return answers
+
+    def _describe(self, row: int, score: float) -> Recommendation:
+        item_id = self._shop.items.item_ids[row]
+        facts = self._shop.catalogue.get(item_id)
+        return Recommendation(item_id, score, facts.name, facts.category) if facts else Recommendation(item_id, score)
+
+    def _explain(self, candidates: Candidates, lists: list[tuple[Request, Array, list[Recommendation]]]) -> None:
+        chosen = np.concatenate([positions for _, positions, _ in lists])
+        bought, own = np.zeros(len(chosen), ROW), (chosen < len(candidates.bought)).nonzero()[0]
+        bought.put(own, candidates.bought.take(chosen[own]))
+        start = 0
+        for request, positions, _ in lists:
+            if request.tail:  # a best seller may be something that the user bought long ago
+                keys = self._shop.items.keys[candidates.rows[positions]]
+                bought[start : start + len(keys)] = statistics_of(request).rows_of(keys)
+            start += len(positions)
+        items = (item for _, _, listed in lists for item in listed)
+        for item, why in zip(items, explanations(self.bundle, candidates, chosen, bought), strict=True):
+            item.explanation = why
 
     def _basket_size(self, candidates: Candidates, number: int) -> float:
         """What is expected beyond the cart: the user's recent mean, shrunk toward the store's."""

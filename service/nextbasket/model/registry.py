@@ -21,7 +21,7 @@ class Registry:
         return sorted(path.parent.name for path in self.models_dir.glob(f"[!.]*/{MANIFEST}"))
 
     def active(self) -> str | None:
-        activated = self._activated()
+        activated = self.activations()
         return activated[-1] if activated else None
 
     def load(self, version: str) -> Bundle:
@@ -34,14 +34,14 @@ class Registry:
         """Only a bundle that loads can become active."""
         self.load(version)
         with self._lock():
-            self._write([*(other for other in self._activated() if other != version), version])
+            self._write([*(other for other in self.activations() if other != version), version])
 
     def rollback(self) -> str:
         """Activates the version that served before this one, and returns it."""
-        if len(self._activated()) > 1:
+        if len(self.activations()) > 1:
             with self._lock():
                 versions = self.versions()
-                if earlier := [version for version in self._activated()[:-1] if version in versions]:
+                if earlier := [version for version in self.activations()[:-1] if version in versions]:
                     self.load(earlier[-1])
                     self._write(earlier)
                     return earlier[-1]
@@ -52,7 +52,8 @@ class Registry:
             raise BundleError(f"{self.models_dir} holds no model {version!r}; see `nextbasket models list`.")
         return self.models_dir / version
 
-    def _activated(self) -> list[str]:
+    def activations(self) -> list[str]:
+        """The versions that have served, in order."""
         try:
             return (self.models_dir / _ACTIVE).read_text(encoding="utf-8").splitlines()
         except FileNotFoundError:

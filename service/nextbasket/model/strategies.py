@@ -35,7 +35,7 @@ def parts_of(candidates: Candidates, network: Network, shop: Shop) -> Parts:
     if baskets:
         figures = candidates.figures[:, :own]
         when = empg.timing(candidates.bought, candidates.at_s[0], figures)
-        parts.network[:], _ = network.terms(candidates.state[0], candidates.item_index)
+        parts.network[:], _ = network.terms(candidates.state[candidates.owner], candidates.item_index)
         parts.personal_rate[:own] = empg.personal_rate(when)
         parts.collective_rate[:own] = empg.collective_rate(when, baskets, figures)
         parts.mpg[:own] = empg.mpg_rate(when, *network.tables.gamma_prior[candidates.item_index[:own]].T)

@@ -20,6 +20,8 @@ class Vocabulary:
         self._category = np.zeros(len(items) + 1, np.intp)
         self._category[rows] = [codes.setdefault(item.category, len(codes)) for item in network.items]
         self.categories = len(codes)
+        self.loyalty = np.zeros((network.tables.loyalty.shape[1], len(codes)), np.float32)  # by category
+        self.loyalty[:, self._category[rows]] = network.tables.loyalty.T
         words = network.tables.words.shape[1]
         self._words, self._word_weights = (np.zeros((len(items) + 1, words), kind) for kind in (np.int16, np.float32))
         self._words[rows], self._word_weights[rows] = network.tables.words, network.tables.word_weights

@@ -45,7 +45,6 @@ class Batch(NamedTuple):
 class ExampleMaker:
     shop: Shop
     matches: Matches
-    categories: int
     empg_threshold: float
 
     def examples(
@@ -56,7 +55,7 @@ class ExampleMaker:
         bought = np.isin(candidates.owner * stride + candidates.rows, true_cells, kind="sort")
         if training:
             _make_strangers(candidates, training.random(len(truths)) < _STRANGER_SHARE, len(self.matches.items) - 1)
-        values, visits = signals(candidates, self.categories, self.empg_threshold)
+        values, visits = signals(candidates, self.empg_threshold)
         chance = np.ones(len(bought), np.float32)
         if training:
             likely = 15e-6 * np.exp(values[_EXPECTED]) + values[_COMPANIONS] / 4

@@ -40,8 +40,8 @@ def fit_blend(
     sample = batch_of(examples[:: -(len(examples) // 5_000 + 1)], _CPU)
     blend = Blend(sample.signals, sample.visits).to(device)
     # The fewer the examples, the more noise and decay hold the blend near where it starts.
-    blend.by_signals.noise = min(1, 300 / len(examples)) ** 0.5 if len(examples) < 20_000 else 0
-    blend.by_visit.noise = min(1, 3_000 / len(examples)) ** 0.5
+    blend.by_signals.noise = min(1, 500 / len(examples)) if len(examples) < 10_000 else 0
+    blend.by_visit.noise = min(1, 3_000 / len(examples))
     size = int(np.clip(len(examples) // MIN_STEPS, 4, BATCH_BASKETS))
     epochs, starts = (
         int(np.clip(WANTED_BASKETS // len(examples), MIN_EPOCHS, MAX_EPOCHS)),

@@ -19,25 +19,31 @@ class Dream(nn.Module):
         self.item_embedding = nn.Parameter(0.1 * torch.randn(rows, WIDTH))
         self.lstm = nn.LSTM(WIDTH, WIDTH, num_layers=2, batch_first=True)
 
-    def forward(self, basket: Tensor, item_index: Tensor, bought: Tensor, spread: Tensor, sequences: int = 1) -> Tensor:
-        lines = torch.nonzero(bought)[:, 0]
-        vectors = functional.embedding(item_index[lines], self.item_embedding) * self.known[item_index[lines], None]
+    def forward(
+        self,
+        basket: Tensor,
+        item_index: Tensor,
+        near_basket: Tensor,
+        near_index: Tensor,
+        spread: Tensor,
+        *,
+        sequences: int = 1,
+    ) -> Tensor:
         floor = -1e4
-        pooled = vectors.new_full((sequences * WINDOW, WIDTH), floor).scatter_reduce(
-            0,
-            basket[lines, None].expand(-1, WIDTH),
-            vectors + floor * (1 - self.known[item_index[lines], None]),
-            "amax",
+        vectors = torch.where(
+            self.known[item_index, None] > 0, functional.embedding(item_index, self.item_embedding), floor
         )
+        pooled = vectors.new_full((sequences * WINDOW, WIDTH), floor)
+        pooled = pooled.scatter_reduce(0, basket[:, None].expand(-1, WIDTH), vectors, "amax")
         h, _ = self.lstm(torch.where(pooled > floor, pooled, 0).view(sequences, WINDOW, WIDTH))
         return functional.pad(h.reshape(-1, WIDTH), (0, 1), value=1.0)
 
     def output_table(self) -> Tensor:
         return functional.pad(self.item_embedding, (0, 1)) * self.known[:, None]
 
-    def terms(self, state: Tensor, item_index: Tensor) -> tuple[Tensor, Tensor]:
+    def terms(self, states: Tensor, item_index: Tensor) -> tuple[Tensor, Tensor]:
         # BPR learns differences of logits only. The shift keeps the best items off the sigmoid's flat top.
-        logits = logits_of(self.output_table(), item_index, state)
+        logits = logits_of(self.output_table(), item_index[:, None], states)[:, 0]
         scores = torch.sigmoid(logits - 8) * self.known[item_index]
         return scores, scores * 0
 

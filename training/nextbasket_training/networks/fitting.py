@@ -24,7 +24,8 @@ from nextbasket_training.team import Team
 from nextbasket_training.timeline import Event, TrainingError
 
 GAMMAS, ALPHAS, TRAINING_ALPHA = (0.3, 0.5, 0.7), (0.1, 0.3, 0.5, 0.7, 0.9), 0.3
-TRIAL_EPOCHS, PATIENCE, REFRESH_EPOCHS = 2, 2, 2
+TRIAL_EPOCHS, REFRESH_EPOCHS = 2, 2
+PATIENCE_STEPS = 200  # without a gain; a network first learns what is popular, and rests there for a while
 BATCH_TARGETS, MIN_STEPS, MAX_STEPS = 384, 24, 130  # an epoch of a large shop is a random part of it
 VALIDATION_BASKETS = 2_000
 
@@ -56,7 +57,7 @@ class _Objective(nn.Module):
         self.network, self._loss = module, loss
 
     def forward(self, batch: Batch) -> Tensor:
-        states = self.network(*batch.entries, batch.sequences)[batch.steps]
+        states = self.network(*batch.entries, sequences=batch.sequences)[batch.steps]
         if self._loss == "likelihood" and isinstance(self.network, Prmnbr):
             return losses.likelihood(*self.network.scores_and_total(states, batch.target, batch.item_index))
         loss = losses.beacon if self._loss == "beacon" else losses.bpr
@@ -88,14 +89,14 @@ class Trainer:
             if len(gammas) > 1:
                 say(f"γ = {gamma}: NDCG@10 {trials[-1][0]:.4f} after {trial_epochs} epochs")
         best, run = max(trials, key=lambda trial: trial[0])
-        module, best_epoch = copy.deepcopy(run.module), trial_epochs
+        module, best_step = copy.deepcopy(run.module), run.steps
         for epoch in range(trial_epochs + 1, options.epochs + 1):
             run.epoch()
             score = self.validate(run.module)
             say(f"Network epoch {epoch}: NDCG@10 {score:.4f}")
             if score > best * 1.005:
-                best, module, best_epoch = score, copy.deepcopy(run.module), epoch
-            elif epoch - best_epoch >= PATIENCE:
+                best, module, best_step = score, copy.deepcopy(run.module), run.steps
+            elif run.steps - best_step >= PATIENCE_STEPS:
                 break
         if isinstance(module, Prmnbr) and options.alpha is None:
             by_alpha = {}
@@ -136,7 +137,7 @@ class Trainer:
         module.eval()
         values = []
         for batch in self._validation:
-            scores = module.scores(module(*batch.entries, batch.sequences)[batch.steps])
+            scores = module.scores(module(*batch.entries, sequences=batch.sequences)[batch.steps])
             bought = torch.zeros(scores.shape, dtype=torch.bool, device=scores.device)
             bought[batch.target, batch.item_index] = True
             hits = bought.gather(1, scores.topk(min(10, scores.shape[1])).indices)
@@ -158,16 +159,16 @@ class _Run:
         self, module: Module, windows: Windows, end: int, options: TrainOptions, team: Team, progress: Progress
     ) -> None:
         self.module, self._windows, self._end, self._team, self._progress = module, windows, end, team, progress
+        self.steps = 0
         self._rng = np.random.default_rng(options.seed)
         objective = _Objective(module, loss_of(options))
         self._objective = DistributedDataParallel(objective) if team.size > 1 else objective
         # A row of an item table is seldom touched, and needs longer steps than the LSTMs can bear.
         tables = [weights for name, weights in module.named_parameters() if name.startswith("item_")]
         others = [weights for name, weights in module.named_parameters() if not name.startswith("item_")]
+        groups = [{"params": tables, "lr": 2e-2}, {"params": others, "lr": 2e-3}]
         self._optimiser = (
-            torch.optim.RMSprop(module.parameters(), lr=1e-3)
-            if options.loss == "beacon"
-            else torch.optim.Adam([{"params": tables, "lr": 2e-2}, {"params": others, "lr": 2e-3}], fused=True)
+            torch.optim.RMSprop(groups) if options.loss == "beacon" else torch.optim.Adam(groups, fused=True)
         )
 
     def epoch(self, max_steps: int | None = MAX_STEPS) -> None:
@@ -182,6 +183,7 @@ class _Run:
             self._optimiser.zero_grad()
             (self._objective(batch) * (bool(len(mine)) * team.size / targets)).backward()
             self._optimiser.step()
+            self.steps += 1
 
 
 def _validation_rows(corpus: Corpus, end: int) -> list[Array]:

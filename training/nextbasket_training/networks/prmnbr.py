@@ -10,9 +10,9 @@ from nextbasket_training.networks.windows import WINDOW
 WIDTH = 64
 
 
-def correlation_sensitive(bought: Tensor, spread: Tensor, w: Tensor, beta: Tensor) -> Tensor:
-    """Eq. 1: CSB = x ⊙ w + ReLU(x C − |β|)."""
-    return bought * w + torch.relu(spread - beta.abs())
+def denoised(x_times_c: Tensor, beta: Tensor) -> Tensor:
+    """The second term of Eq. 1, CSB = x ⊙ w + ReLU(x C − |β|)."""
+    return torch.relu(x_times_c - beta.abs())
 
 
 def repeat_aware(baskets: Tensor, gamma: float) -> Tensor:
@@ -36,9 +36,9 @@ def project(table: Tensor, basket: Tensor, item_index: Tensor, values: Tensor, b
     return functional.embedding_bag(item_index, table, offsets, mode="sum", per_sample_weights=values)
 
 
-def logits_of(table: Tensor, item_index: Tensor, state: Tensor) -> Tensor:
-    """As a row times a matrix, which ONNX Runtime does ten times faster than a matrix times a vector."""
-    return functional.linear(state[None], functional.embedding(item_index, table))[0]
+def logits_of(table: Tensor, item_index: Tensor, states: Tensor) -> Tensor:
+    """For items of shape (n, any), and n states."""
+    return (functional.embedding(item_index, table) * states[:, None]).sum(dim=2)
 
 
 class Prmnbr(nn.Module):
@@ -67,33 +67,46 @@ class Prmnbr(nn.Module):
         )
         self.dropout = nn.Dropout(0.2)
 
-    def forward(self, basket: Tensor, item_index: Tensor, bought: Tensor, spread: Tensor, sequences: int = 1) -> Tensor:
-        """The state after each basket, shape (sequences × WINDOW, WIDTH + 1); a last 1 picks up each item's bias."""
+    def forward(
+        self,
+        basket: Tensor,
+        item_index: Tensor,
+        near_basket: Tensor,
+        near_index: Tensor,
+        spread: Tensor,
+        *,
+        sequences: int = 1,
+    ) -> Tensor:
+        """From the lines of x and the entries of x C, the state after each basket: (sequences × WINDOW, WIDTH + 1).
+
+        A state ends in a 1, which picks up each item's bias.
+        """
         baskets, shape = sequences * WINDOW, (sequences, WINDOW, WIDTH)
-        csb = correlation_sensitive(bought, spread, self.item_w[item_index].abs(), self.beta) * self.known[item_index]
-        by_correlation = project(self.item_correlation, basket, item_index, csb, baskets).view(shape)
-        x = bought * self.known[item_index]
-        if not torch.compiler.is_exporting():  # most entries are neighbours, which add nothing here
-            basket, item_index, x = basket[x > 0], item_index[x > 0], x[x > 0]
+        x = self.known.index_select(0, item_index)
+        own, near = x * self.item_w.index_select(0, item_index).abs(), denoised(spread, self.beta)  # Eq. 1
+        by_correlation = project(self.item_correlation, basket, item_index, own, baskets).view(shape)
+        by_correlation = by_correlation + project(self.item_correlation, near_basket, near_index, near, baskets).view(
+            shape
+        )
         # The projection is linear, so Eq. 2 can run on projected baskets.
         by_repeat = repeat_aware(project(self.item_repeat, basket, item_index, x, baskets).view(shape), self.gamma)
-        h_correlation, _ = self.correlation_lstm(
-            self.dropout(torch.relu(by_correlation + self.correlation_bias))
-        )  # 3, 5
-        h_repeat, _ = self.repeat_lstm(self.dropout(torch.relu(by_repeat + self.repeat_bias)))  # Eqs. 4, 6
+        correlation_embedding = self.dropout(torch.relu(by_correlation + self.correlation_bias))  # Eq. 3
+        repeat_embedding = self.dropout(torch.relu(by_repeat + self.repeat_bias))  # Eq. 4
+        h_correlation, _ = self.correlation_lstm(correlation_embedding)  # Eq. 5
+        h_repeat, _ = self.repeat_lstm(repeat_embedding)  # Eq. 6
         h, _ = self.joint_lstm(h_correlation + h_repeat)  # Eq. 7
         return functional.pad(self.dropout(h).reshape(baskets, WIDTH), (0, 1), value=1.0)
 
     def output_table(self) -> Tensor:
         return torch.cat([self.item_output, self.item_bias[:, None]], dim=1) * self.known[:, None]
 
-    def terms(self, state: Tensor, item_index: Tensor) -> tuple[Tensor, Tensor]:
-        """Eq. 9 and its α-weighted term for some items of one user, touching only them and their neighbours."""
-        table, neighbours = self.output_table(), functional.embedding(item_index, self.neighbour)
-        s = torch.sigmoid(logits_of(table, item_index, state)) * self.known[item_index]  # Eq. 8
-        around = torch.sigmoid(logits_of(table, neighbours.flatten(), state)).view(neighbours.shape)
-        s_times_c = (around * self.neighbour_weight[item_index]).sum(dim=1)
-        return alpha_weighted(s, self.item_w[item_index].abs(), s_times_c, self.alpha)
+    def terms(self, states: Tensor, item_index: Tensor) -> tuple[Tensor, Tensor]:
+        """Eq. 9 and its α-weighted term for some items, touching only them and their neighbours."""
+        around = torch.cat([item_index[:, None], functional.embedding(item_index, self.neighbour)], dim=1)
+        s = torch.sigmoid(logits_of(self.output_table(), around, states))  # Eq. 8
+        s_times_c = (s[:, 1:] * functional.embedding(item_index, self.neighbour_weight)).sum(dim=1)
+        known, w = self.known.index_select(0, item_index), self.item_w.index_select(0, item_index).abs()
+        return alpha_weighted(s[:, 0] * known, w, s_times_c, self.alpha)
 
     def scores(self, states: Tensor) -> Tensor:
         """Eq. 9 for every item, shape (states, items)."""

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nextbasket.core.correlation import Neighbours, basket_entries
+from nextbasket.core.correlation import Neighbours, spread_entries
 from nextbasket.core.statistics import Array
 from nextbasket_training.corpus import Corpus
 
@@ -15,7 +15,7 @@ WINDOW = 10
 
 
 class Batch(NamedTuple):
-    entries: tuple[Tensor, Tensor, Tensor, Tensor]  # `BasketEntries`; basket = sequence × WINDOW + step
+    entries: list[Tensor]  # of x and of x C; basket = sequence × WINDOW + step
     sequences: int
     steps: Tensor  # (targets,) the baskets after which the next one is predicted
     target: Tensor  # (lines,) which target each line of those next baskets belongs to
@@ -48,18 +48,15 @@ class Windows:
         sequence, step = np.nonzero(np.arange(WINDOW) < lengths[:, None])
         rows, slots = starts[sequence] + step, sequence * WINDOW + step
         lines = self._corpus.baskets[rows].tocoo()
-        entries = basket_entries(slots[lines.row], lines.col.astype(np.intp), self._correlation)
+        x = slots[lines.row], lines.col.astype(np.intp)
+        entries = *x, *spread_entries(*x, self._correlation)
         if last_only:
             last = step == lengths[sequence] - 1
             rows, slots = rows[last], slots[last]
         following = self._corpus.baskets[rows + 1].tocoo()
-        basket, item_index, bought, spread, steps, target, items = (
-            torch.from_numpy(array).to(self._device)
-            for array in (*entries, slots, following.row.astype(np.intp), following.col.astype(np.intp))
-        )
-        return Batch(
-            (basket, item_index, bought, spread), len(starts), steps, target, items, self._corpus.sizes[rows + 1]
-        )
+        arrays = *entries, slots, following.row.astype(np.intp), following.col.astype(np.intp)
+        *inputs, steps, target, item_index = (torch.from_numpy(array).to(self._device) for array in arrays)
+        return Batch(inputs, len(starts), steps, target, item_index, self._corpus.sizes[rows + 1])
 
 
 def runs(lengths: Array, targets: int) -> Iterator[Array]:
