@@ -48,6 +48,6 @@ def test_mpg_is_plain_poisson_gamma_once_a_whole_gap_overdue(day, rate):
 
 
 def test_an_interval_needs_somebody_to_have_bought_the_item_again():
-    assert 24 < empg.usual_interval_days(*ann("milk", 90)) < 32
+    assert empg.usual_interval_days(*ann("milk", 90)) == pytest.approx(30)
     assert 25 < empg.usual_interval_days(*ann("candle", 90)) < 45
     assert np.isnan(empg.usual_interval_days(*ann("ladder", 90)))

@@ -41,15 +41,17 @@ class HeldOut:
 
 
 class Collector:
-    def __init__(self, events: Sequence[Event], periods: Periods, network: Network, progress: Progress) -> None:
+    def __init__(
+        self, events: Sequence[Event], periods: Periods, network: Network, progress: Progress, lag: int = MAX_LAG
+    ) -> None:
         self._events, self._periods, self._network, self._progress = events, periods, network, progress
         self._encoder = Encoder(network, NO_MODEL)
         days = len({event.basket.timestamp_us // DAY_US for event in events})
-        self._lag = min(MAX_LAG, len(events) // days // 4)
+        self._lag = min(lag, len(events) // days // 4)
 
-    def held_out(self) -> HeldOut:
+    def held_out(self, min_history: int = 1) -> HeldOut:
         events = self._events
-        asked = [n for n in range(self._periods.validation, len(events)) if events[n].earlier]
+        asked = [n for n in range(self._periods.validation, len(events)) if events[n].earlier >= min_history]
         shop, gatherer, questions = self._replay(asked[:: -(-len(asked) // (2 * MAX_VALIDATION_BASKETS))], "Validating")
         rows, batches = [], []
         for batch in questions:

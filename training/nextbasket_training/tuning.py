@@ -13,7 +13,7 @@ from nextbasket.model.strategies import Parts, formula_scores
 from nextbasket_training.metrics import ndcg
 
 THRESHOLDS = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0, 7.0)
-WEIGHTS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
+WEIGHTS = (0.001, 0.003, 0.01, 0.02, 0.03, 0.05, 0.1, 0.3, 1.0, 3.0)
 K = 10
 
 

@@ -23,6 +23,7 @@ class Timing(NamedTuple):
     t_purch: Array  # from the first to the last
     t_mean: Array  # between two
     t: Array  # since the last
+    last_gap_days: Array
 
 
 def timing(rows: Array, at_s: Array | float, figures: Array) -> Timing:
@@ -31,7 +32,7 @@ def timing(rows: Array, at_s: Array | float, figures: Array) -> Timing:
     t_purch = (rows["last_s"] - rows["first_s"]).astype(np.float32) / MONTH_SECONDS
     t_mean = np.divide(t_purch, k - 1, out=figures[_SPAN] / figures[_REPEATS], where=k > 1)
     t = np.maximum((at_s - rows["last_s"]) / MONTH_SECONDS, 0, dtype=np.float32)
-    return Timing(k, t_purch, t_mean, t)
+    return Timing(k, t_purch, t_mean, t, rows["gap_days"])
 
 
 def personal_rate(when: Timing) -> Array:
@@ -65,8 +66,11 @@ def mpg_rate(when: Timing, a: Array, beta: Array) -> Array:
 
 
 def usual_interval_days(when: Timing, figures: Array) -> Array:
-    """The user's mean gap, shrunk toward other buyers'; NaN where nobody has bought the item again."""
-    own_gaps = (when.k - 1) * (when.t_purch > 0)
-    item_gap = figures[_SPAN] / figures[_REPEATS]
-    months = np.exp((own_gaps * np.log(when.t_mean + 1e-6) + 0.5 * np.log(item_gap)) / (own_gaps + 0.5))
+    """The user's mean gap, shrunk toward other buyers' unless it is steady. NaN where nobody bought the item again."""
+    own_gaps, log_mean = (when.k - 1) * (when.t_purch > 0), np.log(when.t_mean + 1e-6)
+    unsteady = np.abs(np.log(when.last_gap_days / MONTH_DAYS + 1e-6) - log_mean)
+    prior_gaps = np.where(own_gaps > 1, np.minimum(10 * unsteady, 3), 2)
+    months = np.exp(
+        (own_gaps * log_mean + prior_gaps * np.log(figures[_SPAN] / figures[_REPEATS])) / (own_gaps + prior_gaps)
+    )
     return np.where((own_gaps > 0) | (figures[_RETURNERS] > 0.5), months * MONTH_DAYS, np.nan)

@@ -1,0 +1,47 @@
+"""The benchmark's jobs. Each runs in a process of its own, so that its peak memory is its own."""
+
+import json
+import resource
+import time
+from pathlib import Path
+
+from benchmarks.accuracy import ablation, papers, uses
+from benchmarks.accuracy.data import DATA_SETS, load
+from benchmarks.accuracy.peers import Peers
+from benchmarks.accuracy.report import OTHER_SHOPS
+from nextbasket.model.registry import Registry
+from nextbasket.model.train_options import TrainOptions
+from nextbasket_training.pipeline import finish, prepare, train
+
+JOBS = (
+    *(f"main:{name}" for name in DATA_SETS),
+    *(f"other:{name}" for name in OTHER_SHOPS),
+    *(f"peers:{name}" for name in (*DATA_SETS, *OTHER_SHOPS)),
+    *("prmnbr:tafeng", "prmnbr:journey", "dream:instacart"),
+)
+
+
+def run(job: str, data_dir: Path, work: Path) -> None:
+    kind, name = job.split(":")
+    split, catalogue = load(data_dir, name)
+
+    def keep(kind: str, result: object) -> None:
+        (work / f"{kind}-{name}.json").write_text(json.dumps(result, default=float))
+
+    if kind == "main":
+        started = time.process_time()
+        material = prepare(split.history, catalogue, TrainOptions())
+        bundle = finish(material)
+        cost = {
+            "training, CPU seconds": time.process_time() - started,
+            "training, peak GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
+        }
+        Registry(work / name).activate(bundle.save(work / name).name)
+        keep(kind, uses.every_use(split, bundle) | uses.due_dates(split) | cost)
+        keep("signals", ablation.without_each(split, material))
+    elif kind == "other":
+        keep(kind, uses.lead(split, train(split.history, catalogue, TrainOptions())))
+    elif kind == "peers":
+        keep(kind, Peers(split).best())
+    else:
+        keep(kind, papers.prmnbr(name, split) if kind == "prmnbr" else papers.lstm_empg(split, catalogue))
