@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from nextbasket.core import empg
+from nextbasket.core.baskets import Basket
 from nextbasket.core.statistics import item_keys
-from tests.shops import basket, fold, shop_of
+from tests.shops import basket, counts_of, fold, shop_of
 
 # Ann buys milk on days 0, 30 and 60, and one candle. Bob buys candles 45 days apart.
 ANN = [basket(0, "milk"), basket(30, "milk"), basket(60, "milk", "candle"), basket(75, "ladder")]
@@ -51,3 +52,8 @@ def test_an_interval_needs_somebody_to_have_bought_the_item_again():
     assert empg.usual_interval_days(*ann("milk", 90)) == pytest.approx(30)
     assert 25 < empg.usual_interval_days(*ann("candle", 90)) < 45
     assert np.isnan(empg.usual_interval_days(*ann("ladder", 90)))
+
+
+def test_a_basket_dated_1970_counts_as_a_gap_of_a_year():
+    counts = counts_of([[Basket("null date", 0, {"milk": 1}), basket(0, "milk")]])
+    assert counts["span_minutes"] == {"milk": 365 * 24 * 60}

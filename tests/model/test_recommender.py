@@ -142,3 +142,19 @@ def test_a_profile_with_an_item_that_the_worker_lacks_asks_it_to_catch_up(served
     profile = served.recommender.profile(fold([basket(0, "just in")]))
     with pytest.raises(ShopBehindError):
         served.recommender.recommend([Request("ann", Query(served.now_us), *profile)])
+
+
+def test_a_one_off_a_split_order_and_a_lapsed_habit_are_never_due(bundle):
+    lapsed, split = [basket(day, "soup") for day in (0, 7, 14)], [basket(60 + n / 300, "curry") for n in range(3)]
+    served = Served(bundle, [*planted_histories(), ("ann", [*lapsed, *split, basket(70, "pasta")])])
+    assert served.item_ids("ann", due_within_days=365) == []
+    why = {item.item_id: item.explanation for item in served.answer("ann", mode="repeat", explain=True).items}
+    assert "due" not in {each.reason for each in why.values()}
+    assert why["curry"].usual_interval_days == pytest.approx(21, abs=2)
+
+
+def test_a_cart_without_companions_is_no_reason_to_call_best_sellers_personal(served):
+    assert served.answer(None, cart=("kimchi",)).source == "popular"
+    assert served.item_ids(None, cart=("kimchi",), fallback=False) == []
+    answer = served.answer(None, cart=("chips",), fallback=False, explain=True)
+    assert (answer.source, {item.explanation.reason for item in answer.items}) == ("personal", {"goes_with_cart"})

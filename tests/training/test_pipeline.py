@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import msgspec
 import numpy as np
 import pytest
 
+from nextbasket.core.baskets import DAY_US
+from nextbasket.core.catalogue import ItemFacts
 from nextbasket.model.manifest import Scores
 from nextbasket.model.train_options import TrainOptions
 from nextbasket_training.pipeline import default_strategy, train
@@ -64,6 +68,23 @@ def test_every_period_has_a_return_visit_even_if_one_day_has_nearly_all(crowded_
     events = timeline([*crowd, ("ann", [basket(day, "milk") for day in range(4)])])
     blend, validation = periods(events)
     assert all(any(e.earlier for e in part) for part in (events[:blend], events[blend:validation], events[validation:]))
+
+
+def test_a_model_of_dates_without_times_ignores_the_hour_and_keeps_no_stock():
+    histories = [
+        (user_id, [replace(each, timestamp_us=each.timestamp_us // DAY_US * DAY_US) for each in history])
+        for user_id, history in planted_histories(30)
+    ]
+    catalogue = [ItemFacts("soup", available=False), ItemFacts("curry", recommendable=False)]
+    served = Served(train(timeline(histories), catalogue, TrainOptions(gamma=0.5, epochs=2)), histories)
+
+    def scores(days):
+        answer = served.answer("user-0", k=57, strategy="learned", at_us=served.now_us + int(days * DAY_US))
+        return {item.item_id: item.score for item in answer.items}
+
+    night, noon, next_night = scores(4), scores(4.5), scores(5)
+    assert noon == pytest.approx({item_id: (night[item_id] + next_night[item_id]) / 2 for item_id in night}, abs=0.01)
+    assert ("soup" in noon, "curry" in noon) == (True, False)
 
 
 def test_the_default_is_never_a_strategy_that_lost_to_frequency():

@@ -1,5 +1,6 @@
 """Replays a timeline to collect what tuning, the blend and validation work on."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -47,6 +48,8 @@ class Collector:
         self._events, self._periods, self._network, self._progress = events, periods, network, progress
         self._encoder = Encoder(network, NO_MODEL)
         days = len({event.basket.timestamp_us // DAY_US for event in events})
+        hours = Counter(event.basket.timestamp_us % DAY_US for event in events)
+        self._dates_only = sum(count for _, count in hours.most_common(2)) > len(events) / 2  # two, with summer time
         self._lag = min(lag, len(events) // days // 4)
 
     def held_out(self, min_history: int = 1) -> HeldOut:
@@ -88,7 +91,7 @@ class Collector:
         return [example for example in examples if len(example.bought)]
 
     def _maker(self, shop: Shop, empg_threshold: float) -> ExampleMaker:
-        return ExampleMaker(shop, Matches(self._network.tables), empg_threshold)
+        return ExampleMaker(shop, Matches(self._network.tables), empg_threshold, self._dates_only)
 
     def _request(self, question: Question) -> Request:
         event, statistics = question

@@ -3,6 +3,7 @@
 import logging
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -78,11 +79,11 @@ def export_network(
         module, baskets, lines | {name: {0: "entries"} for name in ("near_basket", "near_index", "spread")}
     )
     terms = to_onnx(_Terms(module), items, {"states": {0: "items"}, "item_index": {0: "items"}})
-    facts = {item.item_id: item for item in catalogue}
+    # Stock changes faster than a model, and says nothing about the past, so it stays out of the bundle.
+    facts = {item.item_id: replace(item, available=None) for item in catalogue}
     listed = [facts.get(key) or ItemFacts(key) for key in dict.fromkeys([*fitted.item_ids, *sold, *sorted(facts)])]
+    by_item = loyalties(seen, {item_id: item_id for item_id in fitted.item_ids})
     by_category = loyalties(seen, {item.item_id: item.category for item in catalogue})
-    loyalty = np.array([by_category.get(item.category, (0, 0, 0)) for item in listed], np.float32)
-    words = name_words([item.name for item in listed])
     tables = Tables(
         output,
         *fitted.correlation,
@@ -90,7 +91,8 @@ def export_network(
         fitted.gamma_prior,
         fitted.taste,
         fitted.rhythm,
-        *words,
-        loyalty,
+        np.array([by_item.get(item_id, (0, 0, 0)) for item_id in (*fitted.item_ids, None)], np.float32),
+        *name_words([item.name for item in listed]),
+        np.array([by_category.get(item.category, (0, 0, 0)) for item in listed], np.float32),
     )
     return Network(listed, tables, WINDOW, encode, terms)

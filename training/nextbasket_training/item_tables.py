@@ -86,10 +86,10 @@ def rhythms(corpus: Corpus, rows: Array) -> Array:
     return np.pad(baskets.T @ clocks / (baskets.sum(axis=0)[:, None] + 100), ((0, 1), (0, 0))).astype(np.float32)
 
 
-def loyalties(events: Sequence[Event], category_of: Mapping[str, str | None]) -> dict[str | None, Array]:
-    """Of each category's purchases, the shares repeated in the next basket, within five, and within five of a first.
+def loyalties(events: Sequence[Event], group_of: Mapping[str, str | None]) -> dict[str | None, Array]:
+    """Of each group's purchases, the shares repeated in the next basket, within five, and within five of a first.
 
-    Each is the log of its ratio to the store's, shrunk toward zero. An item sold too seldom to judge gets this much.
+    Each is the log of its ratio to the store's, shrunk toward zero.
     """
     users: defaultdict[str, list[Collection[str]]] = defaultdict(list)
     for event in events[-_LOYALTY_BASKETS:]:
@@ -99,11 +99,11 @@ def loyalties(events: Sequence[Event], category_of: Mapping[str, str | None]) ->
         seen: set[str] = set()
         for n, basket in enumerate(baskets[:-1]):
             soon = set().union(*baskets[n + 1 : n + 6])
-            kinds.update((category_of.get(item), item in baskets[n + 1], item in soon, item in seen) for item in basket)
+            kinds.update((group_of.get(item), item in baskets[n + 1], item in soon, item in seen) for item in basket)
             seen.update(basket)
     counts: defaultdict[str | None, Array] = defaultdict(lambda: np.zeros((2, 3)))  # repeated, and chances
-    for (category, at_once, within_five, again), lines in kinds.items():
-        counts[category] += lines * np.array([[at_once, within_five, within_five and not again], [1, 1, not again]])
+    for (group, at_once, within_five, again), lines in kinds.items():
+        counts[group] += lines * np.array([[at_once, within_five, within_five and not again], [1, 1, not again]])
     repeated, chances = sum(counts.values(), np.ones((2, 3)))
     store = repeated / chances
     return {name: np.log((own[0] / store + 30) / (own[1] + 30)) for name, own in counts.items() if name}

@@ -15,6 +15,7 @@ from nextbasket_training.metrics import ndcg
 THRESHOLDS = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0, 7.0)
 WEIGHTS = (0.001, 0.003, 0.01, 0.02, 0.03, 0.05, 0.1, 0.3, 1.0, 3.0)
 K = 10
+MOST_CANDIDATES = 1_500  # every row is as wide as the widest, and a shop's walk-in customer has bought everything
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class FormulaTable:
 
 
 def formula_table(rows: list[tuple[Parts, Array, int]]) -> FormulaTable:
+    rows = [_strongest(*row) for row in rows]
     width = max(K, *(len(bought) for _, bought, _ in rows))
     parts, truth = np.zeros((len(Parts._fields), len(rows), width), np.float32), np.zeros((len(rows), width), bool)
     for n, (row, bought, _) in enumerate(rows):
@@ -48,3 +50,10 @@ def tuned(settings: Settings, table: FormulaTable) -> Settings:
     trials = (replace(settings, empg_threshold=c, empg_weight=w) for c, w in product(THRESHOLDS, WEIGHTS))
     settings = max(trials, key=lambda trial: table.ndcg("hybrid", trial))
     return max((replace(settings, mpg_weight=w) for w in WEIGHTS), key=lambda trial: table.ndcg("hybrid_mpg", trial))
+
+
+def _strongest(parts: Parts, bought: Array, size: int) -> tuple[Parts, Array, int]:
+    if len(bought) <= MOST_CANDIDATES:
+        return parts, bought, size
+    kept = np.argsort(-(parts.network + parts.share_of_own_baskets + parts.popularity))[:MOST_CANDIDATES]
+    return Parts(*(part[kept] for part in parts)), bought[kept], size

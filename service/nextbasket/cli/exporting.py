@@ -37,7 +37,7 @@ def export(
     category: Annotated[list[str] | None, _asking("category", "Only this category; repeatable.")] = None,
     exclude: Annotated[list[str] | None, _asking("exclude", "Never this item; repeatable.")] = None,
     explain: Annotated[bool, _asking("explain", "Add the reason, the due date and the usual quantity.")] = False,
-    fallback: Annotated[bool, _asking("fallback", "Fill up with best sellers.", "--fallback/--no-fallback")] = True,
+    fallback: Annotated[bool, _asking("fallback", "As GET's `fallback`.", "--fallback/--no-fallback")] = True,
     redis_url: RedisUrl = None,
     data_dir: DataDir = None,
     models: ModelsDir = DEFAULT_MODELS_DIR,

@@ -20,6 +20,7 @@ ITEM_TABLES = ("baskets", "buyers", "returners", "span_minutes", "first_days", "
 DAY_PREFIX = "day:"  # + the day's number: by item_id, that day's baskets holding it, and above them their focus
 FOCUS_UNITS, _FOCUS_SHIFT = 64, 24
 RECENT_DAYS = 60
+_LONGEST_GAP_S = 365 * DAY_SECONDS
 
 
 def counts_change(before: Statistics, after: Statistics, added: Sequence[Basket], removed: Sequence[Basket]) -> Counts:
@@ -72,8 +73,10 @@ def sales_of(amounts: Array) -> tuple[Array, Array]:
 
 
 def _item_figures(rows: Array) -> Array:
-    count, first_s = rows["count"], rows["first_s"]
-    return np.array([count, count > 0, count > 1, (rows["last_s"] - first_s) // 60, first_s // DAY_SECONDS], np.int64)
+    """A gap counts as a year at most, so that one basket with a wrong date cannot spoil an item for everyone."""
+    count, last_s = rows["count"].astype(np.int64), rows["last_s"]
+    span_s = np.minimum(last_s - rows["first_s"], np.maximum(count - 1, 0) * _LONGEST_GAP_S)
+    return np.array([count, count > 0, count > 1, span_s // 60, (last_s - span_s) // DAY_SECONDS])
 
 
 def _without_zeros(counts: Counts) -> Counts:

@@ -13,6 +13,8 @@ from nextbasket.core.statistics import Array
 
 MONTH_SECONDS = MONTH_DAYS * DAY_SECONDS
 FLOOR_MONTHS = 1.0
+_ONE_VISIT_MONTHS = 0.5 / MONTH_DAYS  # purchases this close are one order, split
+_LAPSED_INTERVALS = 3
 _SHARE, _REPEATS, _SPAN, _BUYER_MONTHS, _RETURNERS = map(
     FIGURES.index, ("share", "repeats", "span_months", "buyer_months", "returners")
 )
@@ -67,10 +69,18 @@ def mpg_rate(when: Timing, a: Array, beta: Array) -> Array:
 
 def usual_interval_days(when: Timing, figures: Array) -> Array:
     """The user's mean gap, shrunk toward other buyers' unless it is steady. NaN where nobody bought the item again."""
-    own_gaps, log_mean = (when.k - 1) * (when.t_purch > 0), np.log(when.t_mean + 1e-6)
+    own_gaps, log_mean = (when.k - 1) * (when.t_purch >= _ONE_VISIT_MONTHS), np.log(when.t_mean + 1e-6)
     unsteady = np.abs(np.log(when.last_gap_days / MONTH_DAYS + 1e-6) - log_mean)
     prior_gaps = np.where(own_gaps > 1, np.minimum(10 * unsteady, 3), 2)
     months = np.exp(
         (own_gaps * log_mean + prior_gaps * np.log(figures[_SPAN] / figures[_REPEATS])) / (own_gaps + prior_gaps)
     )
-    return np.where((own_gaps > 0) | (figures[_RETURNERS] > 0.5), months * MONTH_DAYS, np.nan)
+    return np.where(
+        (own_gaps > 0) | (figures[_RETURNERS] > 0.5), np.maximum(months, _ONE_VISIT_MONTHS) * MONTH_DAYS, np.nan
+    )
+
+
+def is_habit(when: Timing, interval_days: Array) -> Array:
+    """Whether the item can be due: bought on two visits or more, and not given up since."""
+    habit: Array = (when.t_purch >= _ONE_VISIT_MONTHS) & (when.t * MONTH_DAYS < _LAPSED_INTERVALS * interval_days)
+    return habit

@@ -13,7 +13,7 @@ from nextbasket.core.counts import FOCUS_UNITS, ITEM_TABLES
 from nextbasket.core.statistics import Array
 
 MONTH_DAYS = 30
-PRIOR_BASKETS = 30  # recent shares shrink toward the long-run share as if by this many baskets
+PRIOR_BASKETS = 100  # recent shares shrink toward the long-run share as if by this many baskets
 TRENDS = {"trend_0": 0.25, "trend_1": 1.0, "trend_4": 4.0, "trend_21": 21.0, "focus_trend": 3.0}  # half-lives in days
 FIGURES = (
     "share",  # PA_all: of all baskets, those holding the item
@@ -33,6 +33,7 @@ COLUMN = {name: number for number, name in enumerate(SUMS)}
 TODAY, CLOSED = slice(COLUMN["today"], COLUMN["trend_0"]), slice(COLUMN["trend_0"], -1)
 _HALF_LIVES = np.array(list(TRENDS.values()))
 _MONTH_MINUTES = MONTH_DAYS * 24 * 60
+_FEW_BASKETS = 30  # a trend over fewer counts for little in popularity
 _POPULAR_TRENDS = np.array([name in ("trend_1", "trend_4", "trend_21") for name in TRENDS])
 
 
@@ -78,7 +79,7 @@ def figure_matrix(calendar: Calendar, totals: Mapping[str, int]) -> Array:
 def popularity_weights(calendar: Calendar) -> Array:
     """Over SUMS: three trends and the long run. Scaled by closed days alone, so today's baskets only raise an item."""
     weights = np.zeros(len(SUMS))
-    weights[CLOSED] = _POPULAR_TRENDS / (calendar.closed + PRIOR_BASKETS)
+    weights[CLOSED] = _POPULAR_TRENDS / (calendar.closed + _FEW_BASKETS)
     weights[COLUMN["today"]] = weights[CLOSED] @ 2 ** (1 / _HALF_LIVES)
-    weights[COLUMN["baskets"]] = 0.25 / (calendar.baskets - calendar.today + PRIOR_BASKETS)
+    weights[COLUMN["baskets"]] = 0.25 / (calendar.baskets - calendar.today + _FEW_BASKETS)
     return weights

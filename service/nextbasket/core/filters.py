@@ -3,7 +3,7 @@
 import numpy as np
 
 from nextbasket.core.baskets import DAY_SECONDS, SECOND_US
-from nextbasket.core.empg import timing, usual_interval_days
+from nextbasket.core.empg import is_habit, timing, usual_interval_days
 from nextbasket.core.profile import Request, statistics_of
 from nextbasket.core.shop import Shop
 from nextbasket.core.statistics import Array
@@ -16,7 +16,7 @@ def allowed_rows(shop: Shop, request: Request) -> Array | None:
         return None
     allowed = ~shop.catalogue.hidden[: len(shop.items)]
     if query.categories:
-        allowed = _only(allowed, np.concatenate([shop.catalogue.rows_in(name) for name in query.categories]))
+        allowed = _only(allowed, np.concatenate([shop.catalogue.rows_in(name) for name in set(query.categories)]))
     if query.allow is not None:
         allowed = _only(allowed, shop.items.known(query.allow))
     if query.mode != "all" or query.due_within_days is not None:
@@ -26,8 +26,10 @@ def allowed_rows(shop: Shop, request: Request) -> Array | None:
             allowed[rows] = False
         if query.due_within_days is not None:
             at_s, figures = query.at_us / SECOND_US, shop.market.figures(rows)
-            due_s = bought["last_s"] + usual_interval_days(timing(bought, at_s, figures), figures) * DAY_SECONDS
-            allowed = _only(allowed, rows[due_s <= at_s + query.due_within_days * DAY_SECONDS])
+            when = timing(bought, at_s, figures)
+            days = usual_interval_days(when, figures)
+            in_time = bought["last_s"] + days * DAY_SECONDS <= at_s + query.due_within_days * DAY_SECONDS
+            allowed = _only(allowed, rows[in_time & is_habit(when, days)])
         elif query.mode == "repeat":
             allowed = _only(allowed, rows)
     allowed[shop.items.known(query.exclude + query.cart)] = False

@@ -35,9 +35,10 @@ class Tables(NamedTuple):
     gamma_prior: Array  # (items + 1, 2): MPG's a and β
     taste: Array  # (items + 1, taste): items that the same users buy point the same way
     rhythm: Array  # (items + 1, clock): the hours and weekdays at which an item sells more than others
+    item_loyalty: Array  # (items + 1, 3): how readily it is bought again
     words: Array  # (every item of the bundle, words): codes for the telling words of its name
     word_weights: Array
-    loyalty: Array  # (every item of the bundle, 3): how readily items of its category are bought again
+    loyalty: Array  # (every item of the bundle, 3): the same for its category
 
 
 class Graph:
@@ -93,7 +94,9 @@ class Bundle:
             if hashlib.sha256(data).hexdigest() != manifest.checksums.get(name):
                 raise BundleError(f"{folder / name} does not match its checksum; copy or train the model again.")
         encode, terms, blend = (Graph(files[f"{graph}.onnx"]) for graph in _GRAPHS)
-        items = [ItemFacts(*item) for item in msgspec.json.decode(files[_ITEMS])]
+        items = [
+            ItemFacts(key, name, kind, None, shown) for key, name, kind, shown in msgspec.json.decode(files[_ITEMS])
+        ]
         tables = Tables(**np.load(io.BytesIO(files[_TABLES]), allow_pickle=False))
         return cls(manifest, Network(items, tables, manifest.settings.window, encode, terms), blend)
 
@@ -101,7 +104,7 @@ class Bundle:
         """The folder appears whole or not at all."""
         network, tables = self.network, io.BytesIO()
         np.savez(tables, **network.tables._asdict())
-        items = [(item.item_id, item.name, item.category, item.available, item.recommendable) for item in network.items]
+        items = [(item.item_id, item.name, item.category, item.recommendable) for item in network.items]
         files = {_ITEMS: msgspec.json.encode(items), _TABLES: tables.getvalue()}
         for name, graph in zip(_GRAPHS, (network.encode, network.terms, self.blend), strict=True):
             files[f"{name}.onnx"] = graph.data

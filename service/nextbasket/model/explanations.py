@@ -14,7 +14,7 @@ from nextbasket.core.statistics import Array
 from nextbasket.model.bundle import Bundle
 
 REGULAR_PURCHASES = 3
-DUE_FROM, LAPSED_FROM = 0.8, 3.0  # in usual intervals since the last purchase
+DUE_FROM = 0.8  # usual intervals after the last purchase
 _LAST_SECOND = 253_402_300_799  # of the year 9999
 
 
@@ -26,12 +26,13 @@ def explanations(bundle: Bundle, candidates: Candidates, chosen: Array, bought: 
     collective = empg.collective_rate(when, np.maximum(baskets, 1), figures)
     rates = empg.empg_rate(empg.personal_rate(when), collective, bundle.manifest.settings.empg_threshold)
     network, correlation = bundle.network.terms(candidates.state[owner], candidates.item_index[chosen])
+    days = empg.usual_interval_days(when, figures)
     columns = (
         when.k,
         bought["last_s"],
-        empg.usual_interval_days(when, figures),
-        when.t * MONTH_DAYS,
-        bought["quantity"],
+        days,
+        empg.is_habit(when, days) & (when.t * MONTH_DAYS >= DUE_FROM * days),
+        bought["quantity"].astype(np.float64).round(3),
         rates * (when.k > 0),
         network * (baskets > 0),
         correlation * (baskets > 0),
@@ -45,7 +46,7 @@ def _explain(
     count: float,
     last_s: float,
     interval_days: float,
-    days_since: float,
+    is_due: float,
     quantity: float,
     rate: float,
     network: float,
@@ -58,7 +59,7 @@ def _explain(
     if not count:
         reason = "goes_with_cart" if with_cart else "similar_to_history" if suggested else "popular"
         return Explanation(reason, 0, None, None, None, None, terms)
-    if count > 1 and DUE_FROM * interval_days <= days_since < LAPSED_FROM * interval_days:
+    if is_due:
         reason = "due"
     else:
         reason = "regular" if count >= REGULAR_PURCHASES else "goes_with_cart" if with_cart else "bought_before"

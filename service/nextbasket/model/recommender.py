@@ -95,9 +95,12 @@ class Recommender:
         orders = ranked(scores, candidates.owner, candidates.eligible, len(requests))
         for number, (request, order) in enumerate(zip(requests, orders, strict=True)):
             query = request.query
-            personal = strategy != "popular" and bool(request.head or candidates.cart_size[number])
+            personal = strategy != "popular" and bool(request.head)
+            if strategy != "popular" and not request.head:
+                with_cart = candidates.cart[0, order] > 0
+                personal, order = bool(with_cart.any()), order if query.fallback else order[with_cart]
             k = size_by_f1(scores[order[:MAX_K]], self._basket_size(candidates, number)) if query.k is None else query.k
-            chosen = order[: k if personal or query.fallback or strategy == "popular" else 0]
+            chosen = order[:k]
             items = list(map(describe, candidates.rows.take(chosen).tolist(), scores.take(chosen).tolist()))
             if query.explain and items:
                 to_explain.append((request, chosen, items))

@@ -58,7 +58,10 @@ def predict(
     replay.reveal(split.history)
     asked = [n for n, event in enumerate(split.future) if event.earlier >= min_history]
     result = Predictions([], [], {name: [] for name in contenders})
-    for batch in replay.questions(split.future, progress.over(asked, "Predicting")):
+    for questions in replay.questions(split.future, progress.over(asked, "Predicting")):
+        # A basket of the same moment is not an earlier one.
+        batch = [(event._replace(earlier=int(past.habits.baskets)), past) for event, past in questions]
+        batch = [(event, past) for event, past in batch if event.earlier >= min_history]
         profiles = {
             key: [recommender.profile(past) if past.habits.baskets else (None, None) for _, past in batch]
             for key, recommender in recommenders.items()

@@ -13,14 +13,16 @@ from nextbasket.core.candidates import Candidates
 from nextbasket.core.empg import MONTH_SECONDS
 from nextbasket.core.figures import FIGURES, SHARES
 from nextbasket.core.shop import Shop
-from nextbasket.core.signals import SIGNALS, signals
+from nextbasket.core.signals import SIGNALS, VISIT_SIGNALS, signals
 from nextbasket.core.statistics import Array
-from nextbasket_training.blend.model import Matches
+from nextbasket_training.blend.model import MATCHES, Matches
 
 # Most candidates are unlikely. A part of those that were not bought is kept, and weighs more.
 _LEAST_KEPT = 0.2
 _STRANGER_SHARE = 0.03
 _EXPECTED, _COMPANIONS = SIGNALS.index("expected"), SIGNALS.index("cart_companions")
+_BY_HOUR = [(*SIGNALS, *MATCHES).index(name) for name in ("same_hour", "item_hour")]
+_VISIT_BY_HOUR = [VISIT_SIGNALS.index(name) for name in ("mean_same_hour", "hour_cos", "hour_sin")]
 _BUYERS, _REPEATS = FIGURES.index("buyers"), FIGURES.index("repeats")
 
 
@@ -46,6 +48,7 @@ class ExampleMaker:
     shop: Shop
     matches: Matches
     empg_threshold: float
+    dates_only: bool  # the hour is then no signal, and in service would be far from all that the blend has seen
 
     def examples(
         self, candidates: Candidates, truths: Sequence[Sequence[str]], training: np.random.Generator | None = None
@@ -66,6 +69,8 @@ class ExampleMaker:
         inputs = visits, candidates.state, candidates.taste, owner, candidates.item_index[kept]
         matches = self.matches(*map(torch.from_numpy, inputs))
         halves = torch.cat([torch.from_numpy(values.T[kept]), matches.T], dim=1).half().numpy()
+        if self.dates_only:
+            halves[:, _BY_HOUR], visits[:, _VISIT_BY_HOUR] = 0, 0  # the blend ignores an input that never varied
         parts = (slice(*bounds) for bounds in pairwise(np.searchsorted(owner, np.arange(len(truths) + 1))))
         return [
             Example(halves[part], bought[part], weight[part], visit, len(truth))

@@ -20,9 +20,9 @@ from nextbasket_training.metrics import ideal_dcg, ndcg
 from nextbasket_training.progress import Progress
 
 BATCH_BASKETS, MIN_STEPS = 64, 20
-MIN_EPOCHS, MAX_EPOCHS, WANTED_BASKETS = 5, 12, 350_000
+MIN_EPOCHS, MAX_EPOCHS, WANTED_BASKETS = 5, 16, 350_000
 LEARNING_RATE, POINTWISE_WEIGHT = 5e-3, 0.2
-CALIBRATION_BASKETS, CALIBRATED_RANKS = 6_000, 30
+CALIBRATION_BASKETS, CALIBRATED_RANKS = 12_000, 30
 K = 10
 _CPU = torch.device("cpu")
 
@@ -41,7 +41,7 @@ def fit_blend(
     blend = Blend(sample.signals, sample.visits).to(device)
     # The fewer the examples, the more noise and decay hold the blend near where it starts.
     blend.by_signals.noise = min(1, 500 / len(examples)) if len(examples) < 10_000 else 0
-    blend.by_visit.noise = min(1, 3_000 / len(examples))
+    blend.by_visit.noise = min(1, 1_500 / len(examples))
     size = int(np.clip(len(examples) // MIN_STEPS, 4, BATCH_BASKETS))
     epochs, starts = (
         int(np.clip(WANTED_BASKETS // len(examples), MIN_EPOCHS, MAX_EPOCHS)),
@@ -67,9 +67,9 @@ def fit_blend(
         loss, hits = _validate(blend, validation, device)
         score = ndcg(hits, np.array([example.size for example in validation])).mean()
         progress.say(f"Blend epoch {epoch} of {epochs}: loss {loss:.4f}, NDCG@10 {score:.4f}")
-        if loss < best_loss:
-            best, best_loss = copy.deepcopy(blend), loss
-    _calibrate(best.cpu(), [*examples[-min(CALIBRATION_BASKETS, len(examples) // 4 + 1) :], *validation])
+        if loss < best_loss * 1.003:  # a later epoch has settled more, so it need only come close
+            best, best_loss = copy.deepcopy(blend), min(loss, best_loss)
+    _calibrate(best.cpu(), [*examples[len(examples) // 3 :: len(examples) // CALIBRATION_BASKETS + 1], *validation])
     return best.eval()
 
 
@@ -131,12 +131,15 @@ def _calibrate(blend: Blend, examples: Sequence[Example]) -> None:
     ranks, bought, weight = map(torch.cat, zip(*tops, strict=True))
     owner = torch.repeat_interleave(torch.tensor([len(top[0]) for top in tops]))
     visits = torch.from_numpy(np.array([example.visit for example in examples]))
+    stiffness = max(100, 300_000 / len(examples))
     optimiser = torch.optim.Adam(blend.calibration.parameters(), lr=0.03)
     for _ in range(150):
         optimiser.zero_grad()
         loss = functional.binary_cross_entropy_with_logits(
             blend.calibrated(ranks, visits, owner), bought, weight, reduction="sum"
         )
-        prior = 2_000 * blend.calibration.linear.weight.square().sum() + blend.calibration.linear.bias.square().sum()
+        prior = (
+            stiffness * blend.calibration.linear.weight.square().sum() + blend.calibration.linear.bias.square().sum()
+        )
         (loss + prior).backward()  # type: ignore[no-untyped-call]
         optimiser.step()

@@ -8,7 +8,17 @@ from nextbasket.core.signals import SIGNALS
 from nextbasket.model.bundle import Tables
 
 HIDDEN, NARROW, VISIT_HIDDEN = 64, 32, 32
-MATCHES = ("network", "network_knows", "taste", "taste_strength", "item_hour", "item_weekday")
+MATCHES = (
+    "network",
+    "network_knows",
+    "taste",
+    "taste_strength",
+    "item_hour",
+    "item_weekday",
+    "item_again_next",
+    "item_again_soon",
+    "item_again_after_first",
+)
 # The perceptron corrects this signal, so a shop too small to teach it anything still gets a sound list.
 _EXPECTED = SIGNALS.index("expected")
 
@@ -23,15 +33,22 @@ class Matches(nn.Module):
         super().__init__()
         output, taste, rhythm = map(torch.from_numpy, (tables.output, tables.taste, tables.rhythm))
         known, strength = (output != 0).any(dim=1, keepdim=True).float(), taste.norm(dim=1, keepdim=True)
-        columns = [output / 3, known, 3 * taste / (strength + 1e-9), torch.log1p(100 * strength), 10 * rhythm]
+        columns = [
+            output / 3,
+            known,
+            3 * taste / (strength + 1e-9),
+            torch.log1p(100 * strength),
+            10 * rhythm,
+            3 * torch.from_numpy(tables.item_loyalty),
+        ]
         self.register_buffer("items", torch.cat(columns, dim=1))
-        widths = (output.shape[1], 1, taste.shape[1], 1, 2, 2)
+        widths = (output.shape[1], 1, taste.shape[1], 1, 2, 2, 1, 1, 1)
         self.register_buffer("parts", torch.eye(len(MATCHES)).repeat_interleave(torch.tensor(widths), dim=1))
         self.parts[0, output.shape[1]] = 3  # brings a typical logit near the zero of an unknown item
 
     def forward(self, visits: Tensor, state: Tensor, taste: Tensor, owner: Tensor, item_index: Tensor) -> Tensor:
         has_state, clock = state[:, -1:], visits[:, -4:]
-        users = torch.cat([state, has_state, taste, has_state, clock], dim=1)
+        users = torch.cat([state, has_state, taste, has_state, clock, has_state, has_state, has_state], dim=1)
         return self.parts @ (functional.embedding(item_index, self.items) * functional.embedding(owner, users)).T
 
 
