@@ -1,7 +1,8 @@
 import pytest
 
 from nextbasket.core.catalogue import ItemFacts
-from nextbasket.orders import FileError, read_catalogue
+from nextbasket.orders import FileError, ReadOptions, read_catalogue
+from nextbasket.orders.catalogue import match_catalogue
 
 
 def test_an_empty_cell_says_nothing_and_a_later_row_wins(save):
@@ -33,3 +34,19 @@ def test_a_product_without_a_sku_goes_by_its_name_as_in_orders(save):
 def test_a_catalogue_that_cannot_be_read_is_refused_with_the_cause(save, text, cause):
     with pytest.raises(FileError, match=cause):
         read_catalogue([save(text)])
+
+
+@pytest.mark.parametrize(
+    ("sold", "used", "item_ids"),
+    [
+        ({"1", "2"}, ["Product ID"], ["1", "2"]),
+        ({"1", "T", "Mug"}, ["product_id"], ["1", "2"]),
+        ({"1"}, ["item_id"], ["1", "2"]),
+        ({"T", "Mug"}, ["product_id"], ["T", "Mug"]),
+        ({"Tea", "Mug"}, ["Item"], ["Tea", "Mug"]),
+        (set(), [], ["T", "Mug"]),
+    ],
+)
+def test_a_catalogue_is_read_by_the_ids_of_the_orders(save, sold, used, item_ids):
+    read = match_catalogue(save("product_id,sku,name\n1,T,Tea\n2,,Mug\n"), ReadOptions(), sold, used)
+    assert [item.item_id for item in read.items] == item_ids

@@ -111,3 +111,18 @@ def test_a_customers_name_is_not_taken_for_a_products(read):
 def test_woocommerce_guests_are_not_one_customer(read):
     orders = read("customer_id,billing_email,date,sku\n0,a@b.c,2024-01-05,tea\n7,d@b.c,2024-01-05,mug\n")
     assert (bought(orders), orders.skip_reasons) == ([("7", "day-2024-01-05", "mug", 1)], {"no customer": 1})
+
+
+@pytest.mark.parametrize("guest", ["0", "-1"])
+@pytest.mark.parametrize("contact", ["email", "Customer Name"])
+def test_a_placeholder_customer_of_several_people_is_no_customer(read, guest, contact):
+    header = f"customer_id,{contact},date,sku\n"
+    first, second = f"{guest},ann,2024-01-05,tea\n7,bo,2024-01-05,mug\n", f"{guest},cy,2024-01-05,pot\n"
+    for orders in (read(header + first + second), read(header + first, header + second)):
+        assert (bought(orders), orders.skip_reasons) == ([("7", "day-2024-01-05", "mug", 1)], {"no customer": 2})
+
+
+def test_a_real_customer_zero_is_kept(read):
+    text = "customer_id,{},date,sku\n0,a@b.c,2024-01-05,tea\n0,A@b.c,2024-01-06,tea\n0,,2024-01-07,tea\n"
+    for column in ("email", "note"):
+        assert read(text.format(column)).lines["user_id"].to_list() == ["0"] * 3

@@ -27,6 +27,11 @@ GOOD = "a,1,2024-01-05,tea,1,\n"
         ("a,2,2024-01-05,tea,,", "no quantity"),
         ("a,2,2024-01-05,,1,", "no product"),
         ("a,2,0000-00-00 00:00:00,tea,1,", "no date"),
+        ("a,2,1970-01-01 00:00:00,tea,1,", "no date"),
+        ("a,2,01/01/1970,tea,1,", "no date"),
+        ("a,2,1969-12-31T19:00:00-05:00,tea,1,", "no date"),
+        ("a,2,1970-01-01T00:00:00+01:00,tea,1,", "no date"),
+        ("a,2,0,tea,1,", "no date"),
         ("a,2,1900-01-01,tea,1,", "date before 1970"),
         ("a,2,2999-01-01,tea,1,", "date in the future"),
         ("a,2,2024-01-05,tea,4710199010372,", "quantity over 1,000,000,000"),
@@ -103,6 +108,11 @@ def test_a_basket_has_its_earliest_time_and_the_sum_of_a_repeated_item(read):
 
 def test_lines_take_the_customer_and_date_of_their_orders_first_row(read):
     assert read(HEADER + ",1,,mug,1,\n" + GOOD).lines["item_id"].to_list() == ["mug", "tea"]
+
+
+def test_a_line_dated_1970_takes_the_date_of_its_order(read):
+    lines = read(HEADER + "a,1,1970-01-01 00:00,mug,1,\n" + GOOD).lines
+    assert lines["timestamp"].to_list() == [datetime(2024, 1, 5, tzinfo=UTC)] * 2
 
 
 def test_one_refunded_line_does_not_cancel_its_order(read):

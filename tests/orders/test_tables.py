@@ -121,3 +121,28 @@ def test_every_sheet_of_orders_in_a_workbook_is_read(tmp_path):
 def test_ids_are_mended_in_json_that_is_no_history_export(save):
     line = '{"user_id": "17850.0", "basket_id": "1", "timestamp": "2024-01-31", "item_id": "tea", "quantity": 1}'
     assert read_orders([save(line, "a.jsonl")]).lines["user_id"].to_list() == ["17850"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (['"sku": ["m", "n"]'], "'sku' holds lists"),
+        (['"sku": ["m", "n"], "product_name": "Tea"'], "'sku' holds lists"),
+        (['"sku": "m"', '"sku": ["m", "n"]'], "'sku' holds lists"),
+        (['"sku": "m", "qty": {"value": 2}'], "'qty' holds lists"),
+        (['"items": ["m", "n"]'], "found are 'user', 'date', 'items' .lists.* as in 'items'"),
+    ],
+)
+def test_a_list_in_place_of_a_value_is_named_as_the_cause(save, cells, cause):
+    text = "".join(f'{{"user": "a", "date": "2024-01-05", {each}}}\n' for each in cells)
+    with pytest.raises(FileError, match=cause):
+        read_orders([save(text, "a.jsonl")])
+
+
+def test_lists_in_parquet_matter_only_in_a_column_that_is_needed(tmp_path):
+    path, row = tmp_path / "a.parquet", pl.DataFrame({"user": "a", "date": "2024-01-05", "sku": "m", "tags": [["x"]]})
+    row.write_parquet(path)
+    assert read_orders([path]).lines["item_id"].to_list() == ["m"]
+    row.with_columns(sku="tags").write_parquet(path)
+    with pytest.raises(FileError, match="'sku' holds lists"):
+        read_orders([path])

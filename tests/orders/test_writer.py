@@ -48,6 +48,12 @@ def test_every_awkward_id_reads_back_exactly(suffix):
     assert exported_and_read(users, suffix) == users
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_customer_zero_and_time_zero_read_back_exactly(suffix):
+    users = {"0": [Basket("1", 0, {"[1]": 1.0}), Basket("2", 1, {"tea": 1.0})]}
+    assert exported_and_read(users, suffix) == users
+
+
 def test_formulas_stay_text_in_csv_and_numbers_stay_numbers(tmp_path):
     texts = ["=1+1", "+1", "-1+1", "@SUM(A1)", "\t=1", " =1"]
     write_table(tmp_path / "a.csv", [pl.DataFrame({"item_id": texts, "=name": texts, "score": [-0.5] * 6})])

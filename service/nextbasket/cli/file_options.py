@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
@@ -55,10 +55,27 @@ class FileOptions:
             orders.write_skipped(self.skipped)
         return orders
 
-    def catalogue(self, path: Path) -> "list[ItemFacts]":
-        from nextbasket.orders import ReadOptions, read_catalogue
+    def catalogue(self, path: Path, sold: Set[str], used: Sequence[str] = (), alone: bool = False) -> "list[ItemFacts]":
+        """Read a catalogue, say what it held, and refuse one that has none of the ids `sold`.
 
-        return read_catalogue([path], ReadOptions(item_column=self.item_column, encoding=self.encoding))
+        `used` names the columns that held those ids. A catalogue imported `alone` may be all new products, if
+        --item-column leaves no doubt about its ids.
+        """
+        from nextbasket.orders import FileError, ReadOptions
+        from nextbasket.orders.catalogue import match_catalogue
+        from nextbasket.orders.columns import find_column
+
+        read = match_catalogue(path, ReadOptions(item_column=self.item_column, encoding=self.encoding), sold, used)
+        typer.echo(read.describe(), err=True)
+        key = read.columns["item"]
+        meant = alone and self.item_column and find_column([key], self.item_column)
+        if read.items and read.matches == 0 and not meant:
+            raise FileError(
+                f"No id of {path} is in the orders: its column {key!r} has ids like {read.items[0].item_id!r}, and the "
+                f"orders have ids like {min(sold)!r}. Export it with the orders' ids or, if all its products are new, "
+                "import it alone with --item-column."
+            )
+        return read.items
 
 
 def with_file_options(command: Callable[..., _Result]) -> Callable[..., _Result]:

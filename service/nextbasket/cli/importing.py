@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -56,15 +57,15 @@ def import_orders(
     if not paths and not items:
         raise typer.BadParameter("give an order file, or a catalogue with --items.", param_hint="FILE...")
     orders = files.read(paths) if paths else None
-    catalogue = files.catalogue(items) if items else []
+    catalogue = files.catalogue(items, orders.item_ids, orders.item_columns) if items and orders else []
     counts = orders.counts if orders else dict.fromkeys(("users", "baskets", "lines", "skipped"), 0)
-    if items:
-        typer.echo(f"Catalogue: {len(catalogue):,} items.", err=True)
 
     async def load(engine: "Engine") -> None:
         from nextbasket.engine import importing
         from nextbasket.engine.profile_pool import useful_processes
 
+        if items and not orders:
+            catalogue.extend(files.catalogue(items, await _sold(engine), alone=True))
         await engine.store.items.update(catalogue)
         if orders:
             with progress_bar("Importing baskets", counts["baskets"]) as advance:
@@ -79,11 +80,20 @@ def import_orders(
             typer.echo("\n".join(_told(report)), err=as_json)
 
     if dry_run:
+        if items and not orders:
+            files.catalogue(items, set())
         typer.echo("Dry run: nothing was stored.", err=True)
     else:
         with_engine(load, redis_url, data_dir, trust_durability, models)
     if as_json:
         typer.echo(json.dumps(counts))
+
+
+async def _sold(engine: "Engine") -> set[str]:
+    """The items of the stored baskets."""
+    await engine.live_shop.catch_up()
+    shop = engine.live_shop.shop
+    return set(compress(shop.items.item_ids, shop.market.sold(shop.items.known(shop.items.item_ids))))
 
 
 def _told(report: "ImportReport") -> Iterator[str]:

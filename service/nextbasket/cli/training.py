@@ -1,5 +1,6 @@
 """`nextbasket train` and `nextbasket evaluate`. The work is the training package's, which needs the extra `train`."""
 
+import os
 from datetime import datetime
 from pathlib import Path
 from types import ModuleType
@@ -80,12 +81,21 @@ def train(
     """Train a model, validate it, export it to ONNX and activate it."""
     if from_redis if paths else not (from_redis or redis_url or data_dir):
         raise typer.BadParameter("give either order files or --from-redis.", param_hint="FILE...")
+    if not paths and int(os.environ.get("WORLD_SIZE", 1)) > 1:
+        raise NextbasketError(
+            "Under torchrun each process would read a different history from Redis; write it to a file with "
+            "`nextbasket export history.parquet --history`, and train on that."
+        )
     jobs = training_jobs()
-    histories, facts = (
-        _read(files, paths) if paths else with_engine(_stored, redis_url, data_dir, trust_durability, models)
-    )
+    if paths:
+        histories, facts = _read(files, paths, items)
+    else:
+        histories, facts = with_engine(_stored, redis_url, data_dir, trust_durability, models)
+        if items:
+            sold = {item_id for _, baskets in histories for basket in baskets for item_id in basket.items}
+            facts = _layered(files.catalogue(items, sold), facts)
     options = TrainOptions(network, loss, gamma, alpha, epochs, max_items, seed=seed, device=device)
-    if not jobs.train_and_activate(histories, _catalogue(files, items, facts), models, options, force):
+    if not jobs.train_and_activate(histories, facts, models, options, force):
         raise typer.Exit(LEFT_INACTIVE)
 
 
@@ -126,19 +136,20 @@ def evaluate(
     if not report.parent.is_dir():
         raise typer.BadParameter(f"the folder {report.parent} does not exist.", param_hint="--report")
     jobs = training_jobs()
-    histories, facts = _read(files, paths)
+    histories, facts = _read(files, paths, items)
     start_us, end_us = (to_microseconds(day) if day else None for day in (start, end))
     jobs.evaluate(
         histories,
-        _catalogue(files, items, facts),
+        facts,
         TrainOptions(network, loss, gamma, alpha, epochs, max_items, seed=seed, device=device),
         BacktestOptions(split, start_us, end_us, tuple(dict.fromkeys(k or [10])), min_history, as_json, report),
     )
 
 
-def _read(files: FileOptions, paths: list[Path]) -> "Shop":
+def _read(files: FileOptions, paths: list[Path], items: Path | None) -> "Shop":
     orders = files.read(paths)
-    return list(orders.histories()), orders.items
+    catalogue = files.catalogue(items, orders.item_ids, orders.item_columns) if items else []
+    return list(orders.histories()), _layered(catalogue, orders.items)
 
 
 async def _stored(engine: "Engine") -> "Shop":
@@ -149,8 +160,8 @@ async def _stored(engine: "Engine") -> "Shop":
     return histories, [facts for facts in engine.items(engine.live_shop.shop.items.item_ids) if facts]
 
 
-def _catalogue(files: FileOptions, items: Path | None, others: "list[ItemFacts]") -> "list[ItemFacts]":
+def _layered(catalogue: "list[ItemFacts]", others: "list[ItemFacts]") -> "list[ItemFacts]":
     facts = {item.item_id: item for item in others}
-    for item in files.catalogue(items) if items else ():
+    for item in catalogue:
         facts[item.item_id] = item.over(facts.get(item.item_id))
     return list(facts.values())

@@ -1,6 +1,7 @@
 """Catalogue files: what the shop says about its items."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -8,7 +9,7 @@ import polars as pl
 from nextbasket.core.catalogue import ItemFacts
 from nextbasket.core.limits import MAX_ID_LENGTH
 from nextbasket.orders.cells import YES, stated, word
-from nextbasket.orders.columns import Columns, catalogue_columns, columns_found
+from nextbasket.orders.columns import Columns, catalogue_columns, catalogue_keys, find_column
 from nextbasket.orders.options import DEFAULT_OPTIONS, FileError, ReadOptions
 from nextbasket.orders.rows import id_columns, short_text
 from nextbasket.orders.tables import Table, read_tables
@@ -20,15 +21,55 @@ _ANSWERS = dict.fromkeys((*YES, "available", "instock", "onbackorder", "backorde
 _ANSWERS |= dict.fromkeys(_NO, False)
 
 
+@dataclass(frozen=True)
+class CatalogueFile:
+    source: str
+    columns: Columns
+    items: list[ItemFacts]
+    matches: int | None  # how many of its items were sold; None without orders to compare with
+
+    def describe(self) -> str:
+        names = {"item": "product", "spare_item": "product without SKU"}
+        taken = ", ".join(f"{names.get(role, role)} = {name}" for role, name in self.columns.items())
+        matches = "" if self.matches is None else f"; in the orders: {self.matches:,}"
+        unavailable = sum(item.available is False for item in self.items)
+        return f"{self.source}: {taken}\nCatalogue items: {len(self.items):,}{matches}; unavailable: {unavailable:,}."
+
+
 def read_catalogue(paths: Sequence[Path], options: ReadOptions = DEFAULT_OPTIONS) -> list[ItemFacts]:
     """An empty cell says nothing. Of two rows that speak of one item, the later wins."""
-    parts = []
-    for path in paths:
-        sheets = [(table, catalogue_columns(table.cells.columns, options)) for table in read_tables(path, options)]
-        table, columns = max(sheets, key=lambda sheet: ("item" in sheet[1], len(sheet[1])))
-        if "item" not in columns:
-            raise FileError(f"{path} has no item column, such as item_id or sku; {columns_found(table.cells.columns)}.")
-        parts.append(_facts(table, columns))
+    tables = [_table(path, options) for path in paths]
+    return _merged([_facts(table, catalogue_columns(table.cells.columns, options)) for table in tables])
+
+
+def match_catalogue(path: Path, options: ReadOptions, sold: Set[str], used: Sequence[str] = ()) -> CatalogueFile:
+    """Read a catalogue by the ids that orders go by. `sold` has those ids, and `used` the columns that held them."""
+    table = _table(path, options)
+    header = table.cells.columns
+    preferred = [found for name in used if (found := find_column(header, name))]
+
+    def merit(key: str) -> tuple[bool, int]:
+        ids = pl.select(id_columns(table, catalogue_columns(header, options, key))["item_id"]).to_series()
+        matches = len(sold & set(ids))
+        return key in preferred and matches > 0, matches
+
+    key = max([*preferred, *catalogue_keys(header)], key=merit, default=None)
+    columns = catalogue_columns(header, options, key)
+    items = _merged([_facts(table, columns)])
+    matches = sum(item.item_id in sold for item in items) if sold else None
+    return CatalogueFile(table.source, columns, items, matches)
+
+
+def _table(path: Path, options: ReadOptions) -> Table:
+    sheets = [(table, catalogue_columns(table.header, options)) for table in read_tables(path, options)]
+    table, columns = max(sheets, key=lambda sheet: ("item" in sheet[1], len(sheet[1])))
+    table.refuse_nested(columns)
+    if "item" not in columns:
+        raise FileError(f"{path} has no item column, such as item_id or sku; {table.describe_columns()}.")
+    return table
+
+
+def _merged(parts: list[pl.DataFrame]) -> list[ItemFacts]:
     if not parts:
         return []
     facts = pl.concat(parts).group_by("item_id", maintain_order=True).agg(pl.all().drop_nulls().last())

@@ -30,11 +30,10 @@ _NAMES = {
     "quantity": """quantityrefund quantity qty lineitemquantity qtyordered quantityordered orderquantity orderqty
         itemquantity productquantity quantitypurchased quantitysold units menge anzahl""",
     "money": "amount linetotal total netsales salesvalue price",
-    "status": "financialstatus orderstatus paymentstatus orderstate bestellstatus",
-    "cancelled_at": "cancelledat canceledat cancellationdate",
-    "line_status": "linestatus itemstatus status",
-    "cancelled_flag": "cancelled canceled iscancelled iscanceled refunded isrefunded returned isreturn voided",
-    "event": "eventtype transactiontype type",
+    "cancelled_quantity": """qtycanceled qtycancelled quantitycanceled quantitycancelled canceledqty cancelledqty
+        canceledquantity cancelledquantity""",
+    "refunded_quantity": "qtyrefunded quantityrefunded refundedqty refundedquantity refundqty refundquantity",
+    "returned_quantity": "qtyreturned quantityreturned returnedqty returnedquantity returnqty returnquantity",
     "gap": "dayssincepriororder",
     "sequence": "ordernumber",
     "weekday": "orderdow",
@@ -42,7 +41,21 @@ _NAMES = {
     "available": "available availability isavailable instock stockstatus stock stockquantity",
     "recommendable": "recommendable isrecommendable",
 }
+# Every column of these roles counts.
+_STATUS_NAMES = {
+    "status": """financialstatus orderstatus paymentstatus orderstate paymentstate transactionstatus bestellstatus
+        zahlungsstatus""",
+    "cancelled_at": "cancelledat canceledat cancellationdate",
+    "line_status": """linestatus itemstatus lineitemstatus orderitemstatus status state fulfillmentstatus
+        fulfilmentstatus""",
+    "cancelled_flag": """cancelled canceled iscancelled iscanceled refunded isrefunded returned isreturn isreturned
+        voided isvoided refundstatus returnstatus""",
+    "event": "eventtype transactiontype type",
+}
 NAMES = {role: names.split() for role, names in _NAMES.items()}
+STATUS_NAMES = {role: names.split() for role, names in _STATUS_NAMES.items()}
+TAKEN_BACK_ROLES = ("cancelled_quantity", "refunded_quantity", "returned_quantity")
+CONTACT_NAMES = {"email": [name for name in NAMES["user"] if "email" in name], "customer_name": ["customername"]}
 INSTACART_ROLES = ("gap", "sequence", "weekday", "hour")
 _CATALOGUE_ROLES = ("item", "name", "category", "available", "recommendable")
 _CATALOGUE_NAMES = NAMES | {
@@ -59,7 +72,7 @@ def name_key(name: str) -> str:
 
 def known_names(options: ReadOptions) -> set[str]:
     """The names by which a header is told from a title."""
-    common = {name for names in _CATALOGUE_NAMES.values() for name in names}
+    common = {name for names in (_CATALOGUE_NAMES | STATUS_NAMES).values() for name in names}
     return common | {name_key(name) for name in _given(options).values()}
 
 
@@ -75,21 +88,36 @@ def order_columns(header: Sequence[str], options: ReadOptions) -> Columns:
     unused = ["available", "recommendable"]
     if "quantity" in columns:
         unused.append("money")
+    if "item" not in columns or name_key(columns.get("quantity", "")) == "quantityrefund":  # which is net already
+        unused += TAKEN_BACK_ROLES
     if columns.get("time") == columns.get("timestamp"):
         unused.append("time")
     if "timestamp" in columns or not {"gap", "sequence", "basket"} <= columns.keys():
         unused += INSTACART_ROLES
-    return {role: columns[role] for role in (*NAMES, "spare_item") if role in columns and role not in unused}
+    roles = (*NAMES, "status", "spare_item")
+    return {role: columns[role] for role in roles if role in columns and role not in unused}
 
 
-def catalogue_columns(header: Sequence[str], options: ReadOptions) -> Columns:
+def catalogue_columns(header: Sequence[str], options: ReadOptions, key: str | None = None) -> Columns:
+    """`key` is the column of ids, where that was chosen by its values and no option names one."""
     free = _by_key(header)
     columns = {role: found for role in _CATALOGUE_ROLES if (found := _first(free, _CATALOGUE_NAMES[role]))}
     if options.item_column and (given := find_column(header, options.item_column)):
-        columns["item"] = given
-    else:
-        _let_names_stand_in(columns)
+        return columns | {"item": given}
+    if key:
+        columns["item"] = key
+    _let_names_stand_in(columns)
     return columns
+
+
+def catalogue_keys(header: Sequence[str]) -> list[str]:
+    """The columns by which orders may know a catalogue's items, best first."""
+    return all_columns(header, [*_CATALOGUE_NAMES["item"], *_CATALOGUE_NAMES["name"]])
+
+
+def all_columns(header: Sequence[str], names: Sequence[str]) -> list[str]:
+    keys = {column: name_key(re.sub(r" \(\d+\)$", "", column)) for column in header}  # a repeated name has a number
+    return [column for name in names for column, key in keys.items() if key == name]
 
 
 def check_given_columns(header: Sequence[str], options: ReadOptions) -> None:

@@ -27,6 +27,8 @@ def judge(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[tuple[str, str]]]:
     )
     if rows["table"].n_unique() > 1:
         rows = _match_across_files(rows)
+    if "taken_back" in rows:
+        rows = _take_back(rows)
     cancelled = []
     if rows["line_cancelled"].any():
         whole = pl.col("order_cancelled").any() | (pl.col("line_cancelled") | ~pl.col("is_line")).all()
@@ -72,13 +74,25 @@ def _match_across_files(rows: pl.DataFrame) -> pl.DataFrame:
     # Each kind of row gets a number, so that the rest works on integers.
     kinds = rows.select(line).with_row_index("position").group_by(pl.exclude("position")).agg("position")
     kind = kinds.select("position").with_row_index("kind").explode("position").sort("position")["kind"]
-    marks = rows.select("table", "line_cancelled", "unpaid", kind=kind).with_row_index("position")
-    marks = marks.sort(~pl.col("line_cancelled"), "unpaid", "position")
+    taken_back = ["taken_back"] if "taken_back" in rows else []
+    marks = rows.select("table", "line_cancelled", "unpaid", *taken_back, kind=kind).with_row_index("position")
+    marks = marks.sort(~pl.col("line_cancelled"), "unpaid", *(-pl.col(name) for name in taken_back), "position")
     marks = marks.with_columns(nth=pl.col("position").cum_count().over("table", "kind"))
     marks = marks.with_columns(
-        pl.col("line_cancelled").any().over("kind", "nth"), repeated=~pl.struct("kind", "nth").is_first_distinct()
+        pl.col("line_cancelled", *taken_back).max().over("kind", "nth"),
+        repeated=~pl.struct("kind", "nth").is_first_distinct(),
     )
-    return rows.with_columns(marks.sort("position").select("line_cancelled", "repeated"))
+    return rows.with_columns(marks.sort("position").select("line_cancelled", *taken_back, "repeated"))
+
+
+def _take_back(rows: pl.DataFrame) -> pl.DataFrame:
+    """Cancelled and refunded units come off, and a line with none left is cancelled."""
+    quantity = pl.col("quantity")
+    reduced = ((quantity > 0) & (pl.col("taken_back") > 0)).fill_null(False)
+    left = (quantity - pl.col("taken_back")).round(9)  # or 0.8 - (0.7 + 0.1) would leave a trace
+    return rows.with_columns(
+        pl.col("line_cancelled") | (reduced & (left <= 0)), quantity=pl.when(reduced).then(left).otherwise(quantity)
+    )
 
 
 def _refuse_oversized(rows: pl.DataFrame) -> pl.DataFrame:

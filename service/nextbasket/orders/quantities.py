@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from nextbasket.orders.columns import TAKEN_BACK_ROLES
 from nextbasket.orders.options import FileError, ReadOptions
 
 NEGATIVE = r"^\D*[-−(]|-$"  # -2, −2, (2), 2- and -$2.00
@@ -9,16 +10,38 @@ _MARKS = {"point": (".", ","), "comma": (",", ".")}  # decimal, thousands
 
 
 def read_quantities(rows: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
-    """Add `quantity` from `count`, its text; null where that is no number. `separator` is that of its CSV file."""
+    """Add `quantity` from `count`, its text; null where that is no number. `separator` is that of its CSV file.
+
+    Where a file says how many were cancelled, refunded or returned, add that as `taken_back`.
+    """
+    roles = [role for role in TAKEN_BACK_ROLES if role in rows]
     text = pl.col("count").str.normalize("NFKC")
-    values = rows.select("count", "separator").unique().sort("count")
+    values = pl.concat(rows.select(pl.col(role).alias("count"), "separator").unique() for role in ("count", *roles))
+    values = values.unique().sort("count")
     values = values.with_columns(point=_number(text, "point"), comma=_number(text, "comma"))
     # Outside CSV, 1.125 is how the number itself was turned into text.
     stored = pl.col("separator").is_null() & text.str.contains(".", literal=True) & pl.col("point").is_not_null()
     values = values.with_columns(comma=pl.when(stored).then("point").otherwise("comma"))
     mark = options.decimal or _decide_mark(values)
     values = values.select("count", "separator", quantity=pl.coalesce(mark, *_MARKS))
-    return rows.join(values, on=["count", "separator"], how="left", nulls_equal=True, maintain_order="left")
+
+    def numbers(role: str) -> pl.Series:
+        cells = rows.select("separator", count=role)
+        return cells.join(values, on=["count", "separator"], how="left", nulls_equal=True, maintain_order="left")[
+            "quantity"
+        ]
+
+    rows = rows.with_columns(numbers("count"))
+    if not roles:
+        return rows
+    amounts = {role: pl.lit(numbers(role)) for role in roles}
+    cancelled, refunded, returned = (amounts.get(role, pl.lit(0.0)).abs().fill_null(0) for role in TAKEN_BACK_ROLES)
+    unreadable = pl.coalesce(pl.when(amount.is_null()).then(role) for role, amount in amounts.items())
+    return rows.with_columns(
+        count=pl.coalesce(unreadable, "count"),
+        quantity=pl.when(unreadable.is_null()).then("quantity"),
+        taken_back=cancelled + pl.max_horizontal(refunded, returned),  # a returned unit is usually refunded too
+    ).drop(roles)
 
 
 def _number(text: pl.Expr, mark: str) -> pl.Expr:

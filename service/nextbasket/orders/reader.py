@@ -7,13 +7,14 @@ import polars as pl
 
 from nextbasket.orders import purchases
 from nextbasket.orders.cells import stated
-from nextbasket.orders.columns import Columns, check_given_columns, columns_found, order_columns
+from nextbasket.orders.columns import Columns, check_given_columns, order_columns
 from nextbasket.orders.dates import ORDER_NAMES, read_dates
 from nextbasket.orders.header import name_columns
 from nextbasket.orders.options import DEFAULT_OPTIONS, FileError, ReadOptions
 from nextbasket.orders.quantities import read_quantities
 from nextbasket.orders.result import Orders
-from nextbasket.orders.rows import date_by_gaps, inherit_from_orders, table_rows
+from nextbasket.orders.rows import date_by_gaps, inherit_from_orders, table_rows, without_guests
+from nextbasket.orders.statuses import status_columns
 from nextbasket.orders.tables import Table, read_tables
 
 _ROLE_NAMES = {
@@ -23,7 +24,7 @@ _ROLE_NAMES = {
     "item": "product",
     "spare_item": "product without SKU",
     "money": "return if negative",
-    "line_status": "status",
+    "line_status": "line status",
     "cancelled_flag": "cancelled",
     "gap": "days since prior order",
 }
@@ -38,10 +39,12 @@ def read_orders(paths: Sequence[Path], options: ReadOptions = DEFAULT_OPTIONS) -
     rows = pl.concat([table_rows(number, *source) for number, source in enumerate(sources)], how="diagonal")
     if rows.is_empty():
         raise FileError(f"There are no rows under the header of {', '.join(map(str, paths))}.")
+    rows, guests = without_guests(rows)
+    notes += [f"Customer {guest} has several emails or names, so its rows are guests'." for guest in guests]
     if "gap" in rows:
         rows = date_by_gaps(rows)
         notes.append("Dates are made up from the days between orders, starting in January 2017.")
-    rows, date_order = read_dates(inherit_from_orders(rows), options)
+    rows, date_order = _dated(rows, options)
     if date_order:
         notes.append(f"Dates are read {ORDER_NAMES[date_order]}.")
     rows, cancelled = purchases.judge(read_quantities(rows, options))
@@ -54,11 +57,21 @@ def read_orders(paths: Sequence[Path], options: ReadOptions = DEFAULT_OPTIONS) -
         items=purchases.latest_facts(bought),
         skipped=_skipped_rows(rows, sources),
         notes=[*notes, *_remarks(bought, sources)],
+        item_columns=tuple(columns["item"] for _, columns in sources if "item" in columns),
     )
     if bought.is_empty() and not cancelled:
         reasons = "; ".join(f"{reason}: {count:,}" for reason, count in orders.skip_reasons.items())
         raise FileError(f"No row of {', '.join(map(str, paths))} is a purchase ({reasons}).")
     return orders
+
+
+def _dated(rows: pl.DataFrame, options: ReadOptions) -> tuple[pl.DataFrame, str | None]:
+    """1970-01-01 00:00 is how exports say "no date". Only in a history export is it a time like any other."""
+    dated, date_order = read_dates(inherit_from_orders(rows), options)
+    undated = dated["time_zero"] & ~dated["exported"]
+    if not undated.any():
+        return dated, date_order
+    return read_dates(inherit_from_orders(rows.with_columns(pl.when(~undated).then("date"))), options)
 
 
 def _open(paths: Sequence[Path], options: ReadOptions) -> tuple[list[_Source], list[str]]:
@@ -69,10 +82,10 @@ def _open(paths: Sequence[Path], options: ReadOptions) -> tuple[list[_Source], l
         sheets = [(table, order_columns(table.cells.columns, options)) for table in read_tables(path, options)]
         fewest = min(len(_missing(columns)) for _, columns in sheets)
         for table, columns in sheets:
+            table.refuse_nested(order_columns(table.header, options))
             if len(_missing(columns)) == fewest or (fewest and "basket" in columns):
                 sources.append((table, columns))
-                taken = (f"{_ROLE_NAMES.get(role, role.replace('_', ' '))} = {name}" for role, name in columns.items())
-                notes.append(f"{table.source}: {', '.join(taken)}")
+                notes.append(_columns_taken(table, columns))
             else:
                 notes.append(f"{table.source} is left out: it holds no order lines.")
     check_given_columns(list(dict.fromkeys(name for table, _ in sources for name in table.cells.columns)), options)
@@ -88,6 +101,16 @@ def _open(paths: Sequence[Path], options: ReadOptions) -> tuple[list[_Source], l
     return sources, notes
 
 
+def _columns_taken(table: Table, columns: Columns) -> str:
+    roles = {role: [name] for role, name in columns.items()} | status_columns(table, columns)
+    taken = (
+        f"{_ROLE_NAMES.get(role, role.replace('_', ' '))} = {' and '.join(names)}"
+        for role, names in roles.items()
+        if names
+    )
+    return f"{table.source}: {', '.join(taken)}"
+
+
 def _missing(columns: Columns) -> list[str]:
     return [role for role in ("item", "user") if role not in columns] + (
         [] if "timestamp" in columns or "gap" in columns else ["timestamp"]
@@ -100,7 +123,7 @@ def _missing_column(table: Table, columns: Columns) -> FileError:
     if missing == ["item"]:
         remedy = f"export a row for each item of an order, or {remedy}"
     names = " or ".join(_ROLE_NAMES[role] for role in missing).replace("product", "item (product)")
-    return FileError(f"{table.source} has no {names} column, so {remedy}; {columns_found(table.cells.columns)}.")
+    return FileError(f"{table.source} has no {names} column, so {remedy}; {table.describe_columns()}.")
 
 
 def _refuse_unreadable(rows: pl.DataFrame, sources: list[_Source]) -> None:
@@ -131,9 +154,10 @@ def _skipped_rows(rows: pl.DataFrame, sources: list[_Source]) -> pl.DataFrame:
 def _remarks(bought: pl.DataFrame, sources: list[_Source]) -> Iterator[str]:
     statuses: set[str] = set()
     for number, (table, columns) in enumerate(sources):
-        for role in columns.keys() & {"status", "line_status", "event"}:
+        found = status_columns(table, columns)
+        for name in (*found["status"], *found["line_status"], *found["event"]):
             kept = bought["row"].filter(bought["table"] == number) - table.first_row
-            values = table.cells.get_column(columns[role]).gather(kept).unique().to_frame("status")
+            values = table.cells.get_column(name).gather(kept).unique().to_frame("status")
             statuses.update(values.select(stated(pl.col("status"))).to_series().drop_nulls())
     if statuses:
         shown = ", ".join(map(repr, sorted(statuses)[:_SHOWN_STATUSES]))

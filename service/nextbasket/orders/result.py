@@ -23,6 +23,7 @@ class Orders:
     items: list[ItemFacts]
     skipped: pl.DataFrame  # file, row, reason, then the row's own cells
     notes: list[str]  # how the files were read
+    item_columns: tuple[str, ...] = ()  # those that held the products' ids
 
     @cached_property
     def _baskets(self) -> pl.DataFrame:
@@ -41,6 +42,10 @@ class Orders:
             "lines": self.lines.height,
             "skipped": self.skipped.height,
         }
+
+    @property
+    def item_ids(self) -> set[str]:
+        return set(self.lines["item_id"].unique())
 
     @property
     def skip_reasons(self) -> dict[str, int]:

@@ -5,18 +5,22 @@ from collections.abc import Callable
 import polars as pl
 
 from nextbasket.core.limits import MAX_TEXT_LENGTH
-from nextbasket.orders.cells import YES, clean_text, on_distinct, stated, word
-from nextbasket.orders.columns import INSTACART_ROLES, Columns, is_woocommerce
+from nextbasket.orders.cells import clean_text, on_distinct, stated
+from nextbasket.orders.columns import (
+    CONTACT_NAMES,
+    INSTACART_ROLES,
+    TAKEN_BACK_ROLES,
+    Columns,
+    all_columns,
+    is_woocommerce,
+)
 from nextbasket.orders.dates import date_text
 from nextbasket.orders.quantities import NEGATIVE
+from nextbasket.orders.statuses import status_marks
 from nextbasket.orders.tables import Table
+from nextbasket.orders.writer import is_export
 
-_CANCELLED = (
-    r"^(wc|order|fully)?(cancel(l?ed|lation|l?edby.*)?|refund(ed)?|return(ed)?|void(ed)?|expired|chargeback"
-    r"|storniert|storno|erstattet|rückerstattet)$"
-)
-# Such an order may yet be paid, so it is passed over but not cancelled.
-_UNPAID = r"^(wc|payment|checkout)?(failed|declined|draft|abandoned|trash|fehlgeschlagen)$"
+_GUEST_ID = r"^(0+|-1)$"
 
 
 def table_rows(number: int, table: Table, columns: Columns) -> pl.DataFrame:
@@ -27,12 +31,15 @@ def table_rows(number: int, table: Table, columns: Columns) -> pl.DataFrame:
             return pl.lit(pl.select(convert(pl.lit(None, pl.String))).to_series()).first()
         return pl.lit(on_distinct(table.cells.get_column(columns[role]), convert))
 
-    def says(role: str, pattern: str) -> pl.Expr:
-        return read(role, lambda cell: word(cell).str.contains(pattern)).fill_null(False)
-
-    date = read("timestamp", lambda cell: stated(cell).str.replace(r"^0000-00-00.*", "").replace("", None))
-    line_cancelled = says("line_status", _CANCELLED) | says("cancelled_flag", f"^({'|'.join(YES)})$")
-    order_cancelled = says("status", _CANCELLED) | says("cancelled_at", "[1-9]")
+    date = read("timestamp", lambda cell: stated(cell).str.replace(r"^(0000-00-00.*|0)$", "").replace("", None))
+    marks = status_marks(table, columns)
+    marks["returned"] |= read("money", lambda cell: stated(cell).str.contains(NEGATIVE))
+    contacts = {
+        role: pl.lit(on_distinct(table.cells.get_column(name), lambda cell: stated(cell).str.to_lowercase()))
+        for role, names in CONTACT_NAMES.items()
+        for name in all_columns(table.cells.columns, names)[:1]
+        if name != columns.get("user")
+    }
     rows = table.cells.select(
         row=pl.int_range(table.first_row, table.first_row + table.cells.height, dtype=pl.UInt32),
         table=pl.lit(number, pl.UInt32),
@@ -43,10 +50,10 @@ def table_rows(number: int, table: Table, columns: Columns) -> pl.DataFrame:
         separator=pl.lit(table.separator, pl.Categorical),
         name=read("name", short_text),
         category=read("category", short_text),
-        line_cancelled=line_cancelled | order_cancelled,
-        order_cancelled=order_cancelled if "item" in columns else order_cancelled | line_cancelled,
-        unpaid=says("status", _UNPAID) | says("line_status", _UNPAID),
-        returned=says("event", _CANCELLED) | read("money", lambda cell: stated(cell).str.contains(NEGATIVE)),
+        **{role: read(role) for role in TAKEN_BACK_ROLES if role in columns},
+        **marks,
+        **contacts,
+        exported=pl.lit(is_export(table.cells)),
         is_line=pl.lit("item" in columns),
         names_user=pl.lit("user" in columns),
         **{role: read(role).cast(pl.Float64, strict=False) for role in INSTACART_ROLES if "gap" in columns},
@@ -71,6 +78,19 @@ def id_columns(table: Table, columns: Columns) -> dict[str, pl.Expr]:
 
 def short_text(cell: pl.Expr) -> pl.Expr:
     return clean_text(cell).str.head(MAX_TEXT_LENGTH)
+
+
+def without_guests(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """Customer 0 is no customer where it stands for several people. Also gives the ids that did."""
+    contacts = [role for role in CONTACT_NAMES if role in rows]
+    if not contacts:
+        return rows, []
+    user_id = pl.col("user_id")
+    people = (
+        rows.filter(user_id.str.contains(_GUEST_ID)).group_by(user_id).agg(pl.col(contacts).drop_nulls().n_unique())
+    )
+    guests = sorted(people.filter(pl.any_horizontal(pl.col(contacts) > 1))["user_id"])
+    return rows.drop(contacts).with_columns(pl.when(~user_id.is_in(guests)).then(user_id)), guests
 
 
 def date_by_gaps(rows: pl.DataFrame) -> pl.DataFrame:

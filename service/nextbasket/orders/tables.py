@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ import fastexcel
 import polars as pl
 
 from nextbasket.orders.cells import clean_id, is_ruined, on_distinct
-from nextbasket.orders.columns import known_names
+from nextbasket.orders.columns import Columns, columns_found, known_names
 from nextbasket.orders.delimited import read_delimited
 from nextbasket.orders.header import SEARCHED_ROWS, header_score, name_columns
 from nextbasket.orders.options import FileError, ReadOptions
@@ -39,6 +40,24 @@ class Table:
     first_row: int = 1  # as a spreadsheet would number it
     separator: str | None = None  # of a CSV file
     exact: bool = False  # a history export in Parquet or JSON Lines, whose ids need no mending
+    nested: tuple[str, ...] = ()  # the columns left out of `cells`, since their values are not plain
+
+    @property
+    def header(self) -> list[str]:
+        return [*self.cells.columns, *self.nested]
+
+    def describe_columns(self) -> str:
+        nested = f" (lists, objects or bytes cannot be read, as in {', '.join(map(repr, self.nested[:10]))})"
+        return columns_found(self.header) + (nested if self.nested else "")
+
+    def refuse_nested(self, columns: Columns) -> None:
+        """`columns` were chosen from the whole header. Passing over one that matters would misread the file."""
+        for role in ("item", "user", "basket", "timestamp", "quantity", "status"):
+            if columns.get(role) in self.nested:
+                raise FileError(
+                    f"{self.source}: the column {columns[role]!r} holds lists, objects or bytes; export a row for each "
+                    f"item, with one value in that column, or name another with --{role}-column."
+                )
 
     def ids(self, column: str) -> tuple[pl.Series, pl.Series]:
         """A column's ids, and which of them have lost digits."""
@@ -70,7 +89,8 @@ def read_tables(path: Path, options: ReadOptions) -> list[Table]:
             data = gzip.decompress(data)
         if data.startswith(b"PAR1"):
             cells = pl.read_parquet(io.BytesIO(data))
-            return [Table(str(path), cells.drop(_NOT_TEXT), exact=is_export(cells))]
+            nested = tuple(cells.select(_NOT_TEXT).columns)
+            return [Table(str(path), cells.drop(nested), exact=is_export(cells), nested=nested)]
         if data.startswith(_WORKBOOK_MARKS):
             tables = list(_sheets(path, data, options))
         else:
@@ -99,21 +119,28 @@ def _as_utf8(path: Path, data: bytes, encoding: str) -> bytes:
 
 def _text_table(path: Path, data: bytes, options: ReadOptions) -> Table:
     if data[:100].lstrip().startswith(b"{") or path.name.lower().removesuffix(".gz").endswith(("json", "jsonl")):
-        cells = _json_lines(path, data)
-        return Table(str(path), cells, exact=is_export(cells))
+        return _json_lines(path, data)
     return Table(str(path), *read_delimited(str(path), data, known_names(options)))
 
 
-def _json_lines(path: Path, data: bytes) -> pl.DataFrame:
+def _json_lines(path: Path, data: bytes) -> Table:
     try:
         found = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
         # As text, because one fraction or gap would turn a column of long ids into floats.
-        return pl.read_ndjson(data, schema={name: pl.String for name, kind in found.items() if not kind.is_nested()})
+        cells = pl.read_ndjson(data, schema={name: pl.String for name, kind in found.items() if not kind.is_nested()})
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         for number, line in enumerate(io.BytesIO(data), 1):
             if line.strip() and not _is_json_object(line):
                 raise FileError(f"{path}, line {number}: JSON Lines needs one JSON object on each line.") from error
         raise
+    nested = tuple(name for name in found if name not in cells or _is_partly_nested(cells.get_column(name), data))
+    return Table(str(path), cells.drop(nested, strict=False), exact=is_export(cells), nested=nested)
+
+
+def _is_partly_nested(values: pl.Series, data: bytes) -> bool:
+    """Among plain values, polars gives a list or an object as its JSON. Only the file tells that from text."""
+    opening = re.escape(f'"{values.name}"') + r"\s*:\s*[\[{]"
+    return values.str.contains(r"^[\[{]").any() and re.search(opening.encode(), data) is not None
 
 
 def _is_json_object(line: bytes) -> bool:
