@@ -1,9 +1,10 @@
 """Real, tiny, exported models."""
 
+from dataclasses import replace
+
 import msgspec
 import pytest
 
-from nextbasket.model.bundle import Bundle
 from nextbasket.model.registry import Registry
 from tests.planted import CATALOGUE, planted_histories
 
@@ -35,4 +36,4 @@ def bundle(models_dir):
 def second_bundle(trained, tmp_path_factory):
     """The folder of a later version of the same weights."""
     manifest = msgspec.structs.replace(trained.manifest, version=f"{trained.version}-second")
-    return Bundle(manifest, trained.network, trained.blend).save(tmp_path_factory.mktemp("second"))
+    return replace(trained, manifest=manifest).save(tmp_path_factory.mktemp("second"))

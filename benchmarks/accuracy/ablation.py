@@ -37,7 +37,7 @@ def without_each(split: Split, material: Material) -> dict[str, float]:
 
     def score(words: Sequence[str], seed: int = 0) -> float:
         examples, checks, asked = (_blinded(each, words) for each in (material.examples, material.validation, tests))
-        blend = fit_blend(examples, checks, seed, torch.device("cpu"), SILENT)
+        blend = fit_blend(examples + checks, checks, seed, torch.device("cpu"), SILENT)
         return float(ndcg(hits_of(blend, asked), np.array([example.size for example in asked])).mean())
 
     return {"another seed": score((), seed=1)} | {f"without {name}": score(words) for name, words in GROUPS.items()}

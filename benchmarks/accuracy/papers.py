@@ -20,7 +20,7 @@ from nextbasket_training.team import joined
 from nextbasket_training.timeline import Periods
 from nextbasket_training.tuning import THRESHOLDS
 
-GAMMAS, KS, EPOCHS = (0.1, 0.3, 0.5, 0.7, 0.9), (15, 20, 30), 5
+GAMMAS, KS, EPOCHS = (0.1, 0.3, 0.5, 0.7, 0.9), (15, 20, 30), 4
 ALPHA = {"tafeng": 0.5, "journey": 0.3}  # the paper's
 
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import msgspec
 import pytest
@@ -8,7 +9,6 @@ from typer.testing import CliRunner
 from nextbasket.cli.main import app
 from nextbasket.cli.training import LEFT_INACTIVE
 from nextbasket.core.query import STRATEGIES
-from nextbasket.model.bundle import Bundle
 from nextbasket.model.registry import Registry
 from nextbasket.orders import history_frame
 from tests.planted import planted_histories
@@ -41,7 +41,7 @@ def test_a_worse_model_is_saved_and_activated_only_by_force(
     orders, models_dir, bundle, tmp_path, monkeypatch, options, status, active
 ):
     manifest = msgspec.structs.replace(bundle.manifest, version="poor", default_strategy="popular")
-    monkeypatch.setattr("nextbasket_training.jobs.train", lambda *_: Bundle(manifest, bundle.network, bundle.blend))
+    monkeypatch.setattr("nextbasket_training.jobs.train", lambda *_: replace(bundle, manifest=manifest))
     registry = Registry(shutil.copytree(models_dir, tmp_path / "models"))
     assert run("train", orders, "--models", registry.models_dir, *options).exit_code == status
     assert registry.active() == {"old": bundle.version, "poor": "poor"}[active]

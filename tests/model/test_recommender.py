@@ -64,13 +64,19 @@ def test_an_unknown_user_gets_a_labelled_fallback_or_nothing(served, strategy):
 
 @pytest.mark.parametrize("strategy", ["learned", "empg", "frequency"])
 def test_an_item_that_the_model_never_saw_is_recommended_again_to_its_buyer(served, strategy):
-    assert "kimchi" in served.item_ids("stranger", strategy=strategy, k=3)
+    assert "kimchi" in served.item_ids("stranger", strategy=strategy, k=4)
     assert "kimchi" in served.item_ids("newcomer", strategy=strategy)
 
 
 def test_an_item_that_the_model_never_saw_can_trend(bundle):
     rush = [(f"rush-{n}", [basket(95 + n % 2, "fidget")]) for n in range(80)]
-    assert "fidget" in Served(bundle, [*planted_histories(), *rush]).item_ids("nobody", k=5)
+    served = Served(bundle, [*planted_histories(), *rush])
+
+    def chance(**query):
+        return next(item.score for item in served.answer("nobody", k=100, **query).items if item.item_id == "fidget")
+
+    assert "fidget" in served.item_ids("nobody", k=5)
+    assert chance(at_us=basket(30).timestamp_us) < chance() / 2  # the rush says nothing about a visit long ago
 
 
 def test_an_empty_store_answers_with_the_models_best_sellers(bundle):

@@ -1,9 +1,10 @@
+from dataclasses import replace
+
 import msgspec
 import pytest
 
 from nextbasket.core.baskets import Basket
 from nextbasket.core.query import STRATEGIES
-from nextbasket.model.bundle import Bundle
 from nextbasket_training.backtest.comparison import compare
 from nextbasket_training.backtest.predictions import asking, predict
 from nextbasket_training.backtest.results import results_of
@@ -20,7 +21,7 @@ def every_strategy(bundle):
 
 
 def with_default(bundle, strategy):
-    return Bundle(msgspec.structs.replace(bundle.manifest, default_strategy=strategy), bundle.network, bundle.blend)
+    return replace(bundle, manifest=msgspec.structs.replace(bundle.manifest, default_strategy=strategy))
 
 
 def test_changing_a_future_basket_changes_no_prediction_up_to_its_own(bundle):

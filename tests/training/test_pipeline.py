@@ -97,5 +97,5 @@ def test_the_default_is_never_a_strategy_that_lost_to_frequency():
 
 def test_the_bundles_default_answers_when_no_strategy_is_asked_for(bundle):
     manifest = msgspec.structs.replace(bundle.manifest, default_strategy="frequency")
-    served = Served(type(bundle)(manifest, bundle.network, bundle.blend), THIRTY_ORDERS)
+    served = Served(replace(bundle, manifest=manifest), THIRTY_ORDERS)
     assert served.answer("user-0") == served.answer("user-0", strategy="frequency")

@@ -23,7 +23,7 @@ from nextbasket_training.replay import Question, Replay
 from nextbasket_training.timeline import MAX_VALIDATION_BASKETS, Event, Periods
 from nextbasket_training.tuning import FormulaTable, formula_table
 
-CART_SHARE = 0.15  # of examples are learned again with a part of the basket as the cart
+CART_SHARE = 0.25  # of the baskets that the companions were not counted from are learned again, a part as the cart
 WARM_UP_SHARE = 0.1  # of the timeline is too early for the store-wide figures to mean much
 MAX_LAG = 32
 
@@ -79,7 +79,7 @@ class Collector:
             carts = [
                 (request, rng.permutation(len(truth)), sorted(truth))
                 for request, truth in zip(requests, truths, strict=True)
-                if len(truth) > 1 and rng.random() < CART_SHARE
+                if len(truth) > 1 and self._unseen(request.query) and rng.random() < CART_SHARE
             ]
             truths = []
             for request, order, items in carts:
@@ -98,8 +98,11 @@ class Collector:
         query = Query(event.basket.timestamp_us)
         if not statistics.habits.baskets:
             return Request(event.user_id, query)
-        unseen = event.basket.timestamp_us >= self._events[self._periods.blend].basket.timestamp_us
-        return Request(event.user_id, query, *(self._encoder.profile(statistics) if unseen else pack(statistics)))
+        profile = self._encoder.profile(statistics) if self._unseen(query) else pack(statistics)
+        return Request(event.user_id, query, *profile)
+
+    def _unseen(self, query: Query) -> bool:
+        return query.at_us >= self._events[self._periods.blend].basket.timestamp_us
 
     def _replay(self, asked: list[int], text: str) -> tuple[Shop, Gatherer, Iterator[list[Question]]]:
         replay = Replay()

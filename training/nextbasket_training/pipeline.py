@@ -100,7 +100,12 @@ def finish(material: Material, progress: Progress = SILENT) -> Bundle:
         signals=SIGNALS + VISIT_SIGNALS,
         checksums={},
     )
-    return Bundle(manifest, material.network, export_blend(blend, material.network.tables, checks))
+    served = trial = export_blend(blend, material.network.tables, checks)
+    if manifest.default_strategy == "learned":
+        progress.say("Training the blend again, with the validation baskets: the latest teach most")
+        blend = fit_blend([*material.examples, *checks], checks, settings.seed, material.device, SILENT)
+        served = export_blend(blend, material.network.tables, checks)
+    return Bundle(manifest, material.network, served, trial.data)
 
 
 def default_strategy(scores: dict[Strategy, Scores]) -> Strategy:

@@ -76,6 +76,14 @@ def figure_matrix(calendar: Calendar, totals: Mapping[str, int]) -> Array:
     return np.array([[row.get(column, 0) for column in SUMS] for row in rows])
 
 
+def drop_trends(figures: Array, columns: Array) -> None:
+    """Puts the long run in place of each trend."""
+    for name in TRENDS:
+        figures[FIGURES.index(name), columns] = figures[
+            FIGURES.index("focus_share" if "focus" in name else "share"), columns
+        ]
+
+
 def popularity_weights(calendar: Calendar) -> Array:
     """Over SUMS: three trends and the long run. Scaled by closed days alone, so today's baskets only raise an item."""
     weights = np.zeros(len(SUMS))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nextbasket.core.baskets import DAY_SECONDS
 from nextbasket.core.counts import DAY_PREFIX, DAYS, ITEM_TABLES, TOTALS, Counts, recent_days, sales_of
 from nextbasket.core.figures import (
     CLOSED,
@@ -49,6 +50,11 @@ class Market:
     def needs_snapshot(self) -> bool:
         """Cancellations can empty a day, and so make an older one recent whose table this copy no longer has."""
         return not self._whole_days.issuperset(self._recent)
+
+    @property
+    def trends_since_s(self) -> int:
+        """What sells now says nothing about a visit before this time, a week of trading days ago."""
+        return self._recent[7] * DAY_SECONDS if len(self._recent) > 7 else 0
 
     def figures(self, rows: Array) -> Array:
         """Shape (FIGURES, rows), all above zero."""

@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from nextbasket.core.statistics import Array
 from nextbasket.model.manifest import BUNDLE_FORMAT, Manifest
 
 MANIFEST = "manifest.json"
-_ITEMS, _TABLES = "items.json", "tables.npz"
+_ITEMS, _TABLES, _TRIAL = "items.json", "tables.npz", "trial-blend.onnx"
 _GRAPHS = ("encode", "terms", "blend")
 
 
@@ -74,6 +74,7 @@ class Bundle:
     manifest: Manifest
     network: Network
     blend: Graph
+    trial_blend: bytes  # the blend before it learned from the validation baskets too
 
     @property
     def version(self) -> str:
@@ -84,12 +85,18 @@ class Bundle:
         """Marks the profiles that this model made."""
         return hashlib.blake2b(msgspec.json.encode(self.manifest), digest_size=8).digest()
 
+    def on_trial(self) -> "Bundle":
+        """The model for which its validation baskets are still held out."""
+        return replace(self, blend=Graph(self.trial_blend))
+
     @classmethod
     def load(cls, folder: Path) -> "Bundle":
         manifest = read_manifest(folder)
         if manifest.signals != SIGNALS + VISIT_SIGNALS:
             raise BundleError(f"The model in {folder} reads other signals than this release computes; train it again.")
-        files = {name: _read(folder / name) for name in (_ITEMS, _TABLES, *(f"{graph}.onnx" for graph in _GRAPHS))}
+        files = {
+            name: _read(folder / name) for name in (_ITEMS, _TABLES, _TRIAL, *(f"{graph}.onnx" for graph in _GRAPHS))
+        }
         for name, data in files.items():
             if hashlib.sha256(data).hexdigest() != manifest.checksums.get(name):
                 raise BundleError(f"{folder / name} does not match its checksum; copy or train the model again.")
@@ -98,14 +105,14 @@ class Bundle:
             ItemFacts(key, name, kind, None, shown) for key, name, kind, shown in msgspec.json.decode(files[_ITEMS])
         ]
         tables = Tables(**np.load(io.BytesIO(files[_TABLES]), allow_pickle=False))
-        return cls(manifest, Network(items, tables, manifest.settings.window, encode, terms), blend)
+        return cls(manifest, Network(items, tables, manifest.settings.window, encode, terms), blend, files[_TRIAL])
 
     def save(self, models_dir: Path) -> Path:
         """The folder appears whole or not at all."""
         network, tables = self.network, io.BytesIO()
         np.savez(tables, **network.tables._asdict())
         items = [(item.item_id, item.name, item.category, item.recommendable) for item in network.items]
-        files = {_ITEMS: msgspec.json.encode(items), _TABLES: tables.getvalue()}
+        files = {_ITEMS: msgspec.json.encode(items), _TABLES: tables.getvalue(), _TRIAL: self.trial_blend}
         for name, graph in zip(_GRAPHS, (network.encode, network.terms, self.blend), strict=True):
             files[f"{name}.onnx"] = graph.data
         checksums = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}

@@ -7,6 +7,7 @@ import numpy as np
 
 from nextbasket.core.baskets import SECOND_US
 from nextbasket.core.candidates import Candidates
+from nextbasket.core.figures import drop_trends
 from nextbasket.core.filters import allowed_rows, best_sellers
 from nextbasket.core.limits import MAX_K
 from nextbasket.core.profile import HEAD_ROWS, Request, head_parts, pack, strongest
@@ -97,6 +98,8 @@ class Gatherer:
             terms=terms,
             cart=np.zeros((3, len(owner)), np.float32),
         )
+        if (long_ago := candidates.at_s < shop.market.trends_since_s).any():
+            drop_trends(candidates.figures, long_ago[owner])
         if carts:
             self._carts.weigh(carts, candidates)
         return candidates

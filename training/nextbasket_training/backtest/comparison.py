@@ -26,7 +26,7 @@ def compare(new: Bundle, active: Bundle, events: Sequence[Event]) -> Verdict:
     baskets = sum(event.earlier > 0 for event in events[cut:])
     if baskets < MIN_BASKETS:
         return Verdict(False, f"{baskets} held-out baskets are too few to compare it with {active.version}")
-    contenders = {"new": asking(new, None, K), "active": asking(active, None, K)}
+    contenders = {"new": asking(new.on_trial(), None, K), "active": asking(active.on_trial(), None, K)}
     predictions = predict(Split(events[:cut], events[cut:], ""), contenders, min_history=1)
     ours, theirs = (ndcg(predictions.hits(name, K), predictions.sizes) for name in contenders)
     lead = lead_of(ours - theirs, [event.user_id for event in predictions.events])

@@ -20,7 +20,7 @@ from nextbasket_training.metrics import ideal_dcg, ndcg
 from nextbasket_training.progress import Progress
 
 BATCH_BASKETS, MIN_STEPS = 64, 20
-MIN_EPOCHS, MAX_EPOCHS, WANTED_BASKETS = 5, 16, 350_000
+MIN_EPOCHS, MAX_EPOCHS, WANTED_BASKETS = 4, 10, 280_000
 LEARNING_RATE, POINTWISE_WEIGHT = 5e-3, 0.2
 CALIBRATION_BASKETS, CALIBRATED_RANKS = 12_000, 30
 K = 10

@@ -61,8 +61,9 @@ class Standardised(nn.Module):
     def __init__(self, sample: Tensor, outputs: int) -> None:
         super().__init__()
         deviation = sample.std(dim=1, correction=0)
+        reach = sample.amax(dim=1) - sample.mean(dim=1)  # a seldom used input, such as a cart's, must not be a huge one
         self.register_buffer("mean", sample.mean(dim=1))
-        self.register_buffer("scale", (deviation > 1e-4) / deviation.clamp(min=0.3))
+        self.register_buffer("scale", (deviation > 1e-4) / torch.maximum(deviation, reach / 4).clamp(min=0.3))
         self.linear = nn.Linear(len(sample), outputs)
         self.noise = 0.0  # in training, in deviations
 
