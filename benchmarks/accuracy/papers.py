@@ -18,7 +18,7 @@ from nextbasket_training.pipeline import prepare
 from nextbasket_training.progress import SILENT
 from nextbasket_training.team import joined
 from nextbasket_training.timeline import Periods
-from nextbasket_training.tuning import THRESHOLDS
+from nextbasket_training.tuning import THRESHOLDS, tuned
 
 GAMMAS, KS, EPOCHS = (0.1, 0.3, 0.5, 0.7, 0.9), (15, 20, 30), 4
 ALPHA = {"tafeng": 0.5, "journey": 0.3}  # the paper's
@@ -52,7 +52,7 @@ def prmnbr(name: str, whole: Split) -> dict[str, dict[str, float]]:
 def lstm_empg(split: Split, catalogue: list[ItemFacts]) -> dict[str, dict[str, float]]:
     """DREAM alone and with each rate, at the weights that validation chose; then each threshold."""
     material = prepare(split.history, catalogue, TrainOptions(network="dream", max_examples=100))
-    events, settings = [*split.history, *split.future], material.settings
+    events, settings = [*split.history, *split.future], tuned(material.settings, material.formulas, live_weights=[0])
     table = Collector(events, Periods(0, len(split.history)), material.network, SILENT, lag=0).held_out().formulas
     runs = {"LSTM": ("prmnbr", settings), "LSTM + MPG": ("hybrid_mpg", settings), "LSTM + EMPG": ("hybrid", settings)}
     runs |= {f"c = {c:g}": ("hybrid", msgspec.structs.replace(settings, empg_threshold=c)) for c in THRESHOLDS}

@@ -1,5 +1,6 @@
 """Chooses the EMPG threshold and the weights of the rates on validation baskets, and scores the formula strategies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -45,9 +46,13 @@ def formula_table(rows: list[tuple[Parts, Array, int]]) -> FormulaTable:
     return FormulaTable(Parts(*parts), truth, np.array([size for _, _, size in rows]))
 
 
-def tuned(settings: Settings, table: FormulaTable) -> Settings:
+def tuned(settings: Settings, table: FormulaTable, live_weights: Sequence[float] = (0, 0.3, 1)) -> Settings:
     replace = msgspec.structs.replace
-    trials = (replace(settings, empg_threshold=c, empg_weight=w) for c, w in product(THRESHOLDS, WEIGHTS))
+    trials = (
+        replace(settings, empg_threshold=c, empg_weight=w, live_weight=0) for c, w in product(THRESHOLDS, WEIGHTS)
+    )
+    settings = max(trials, key=lambda trial: table.ndcg("hybrid", trial))
+    trials = (replace(settings, empg_weight=w, live_weight=v) for v, w in product(live_weights, WEIGHTS))
     settings = max(trials, key=lambda trial: table.ndcg("hybrid", trial))
     return max((replace(settings, mpg_weight=w) for w in WEIGHTS), key=lambda trial: table.ndcg("hybrid_mpg", trial))
 

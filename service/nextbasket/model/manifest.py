@@ -29,6 +29,7 @@ class Settings(msgspec.Struct, frozen=True):
     empg_threshold: float
     empg_weight: float
     mpg_weight: float
+    live_weight: float = 0  # in `hybrid`, of every item's live share of baskets
 
 
 class Scores(msgspec.Struct, frozen=True):

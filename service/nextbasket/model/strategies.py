@@ -52,6 +52,9 @@ def formula_scores(strategy: Strategy, parts: Parts, settings: Settings) -> Arra
     if strategy in ("hybrid", "empg"):
         rate = empg.empg_rate(parts.personal_rate, parts.collective_rate, settings.empg_threshold)
         scores += rate * (settings.empg_weight if strategy == "hybrid" else 1)
+    if strategy == "hybrid":
+        # Eq. 8's PA_all as it is now, and for every item: the network knows only what sold before it was trained.
+        scores += settings.live_weight * parts.popularity
     if strategy in ("hybrid_mpg", "mpg"):
         scores += parts.mpg * (settings.mpg_weight if strategy == "hybrid_mpg" else 1)
     if strategy == "frequency":
