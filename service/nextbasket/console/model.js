@@ -59,6 +59,7 @@ function showActive({ data, settings, validation, default_strategy }) {
       ["α", optional(settings.alpha)],
       ["EMPG threshold", rounded(settings.empg_threshold)],
       ["EMPG weight", rounded(settings.empg_weight)],
+      ["Best sellers’ weight", rounded(settings.live_weight)],
       ["MPG weight", rounded(settings.mpg_weight)],
       ["Seed", settings.seed],
     ]),
