@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 _BATCH_LINES = 3_000
-_COMPACT_LINES = 500_000
+_COMPACT_LINES = 1_000_000
 
 
 @dataclass(slots=True)
@@ -80,14 +80,14 @@ async def edit_in_bulk(
     processes: int = 0,
 ) -> None:
     """Runs `change` on each user's whole record, tells `done` once it has landed, and leaves the logs empty."""
-    batches, ledger, lines = _batches(histories), engine.store.ledger, 0
+    batches, ledger, lines, compact_at = _batches(histories), engine.store.ledger, 0, _COMPACT_LINES
 
     async def lane(writer: Writer) -> None:
-        nonlocal lines
+        nonlocal lines, compact_at
         for size, batch in batches:
             await edit(writer, batch)
-            if (lines := lines + size) > _COMPACT_LINES:
-                lines = 0
+            if (lines := lines + size) > compact_at:
+                compact_at = 3 * lines  # compaction rewrites whole tables, so at a fixed pace it would be quadratic
                 await ledger.trim(await ledger.compact())
 
     async def edit(writer: Writer, batch: dict[str, list[Basket]]) -> None:
