@@ -13,7 +13,7 @@ from nextbasket_training.timeline import timeline
 
 MIN_HISTORY, K = 3, 10
 DATA_SETS = ("tafeng", "journey", "retail", "instacart")
-# First day predicted, and first day left out. No choice of signal or setting looked at these weeks.
+# First day predicted, and first day left out.
 CUTS = {
     "tafeng": ("2001-02-22", None),
     "journey": ("2017-12-18", None),

@@ -32,7 +32,7 @@ def _lead_by_k(results: Results) -> str:
         leads = [results.strategies[name][k].lead["ndcg"] for k in ks]
         axes.plot(ks, [lead.mean for lead in leads], marker=".", label=name)
         axes.fill_between(ks, [lead.low for lead in leads], [lead.high for lead in leads], alpha=0.15)
-    axes.legend(frameon=False)
+    figure.legend(loc="outside lower center", ncols=4, frameon=False, fontsize="small")
     return _svg(figure)
 
 
