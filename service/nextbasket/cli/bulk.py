@@ -22,6 +22,7 @@ def with_engine(
     models: Path | None = None,
 ) -> Result:
     import asyncio
+    import gc
     from dataclasses import replace
 
     from nextbasket.engine import BULK, Engine
@@ -30,6 +31,7 @@ def with_engine(
         async with Engine.open(url, models, replace(BULK, trust_durability=trust_durability)) as engine:
             return await job(engine)
 
+    gc.set_threshold(100_000)  # bulk work makes millions of small objects and hardly a cycle
     with redis_at(redis_url, data_dir) as url:
         return asyncio.run(run(url))
 

@@ -90,7 +90,7 @@ class Statistics:
 NO_STATISTICS = Statistics(Habits(), np.zeros(0, ROW))
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 18)
 def _digest(item_id: str) -> bytes:
     return blake2b(item_id.encode(), digest_size=8).digest()
 
