@@ -34,11 +34,7 @@ class Request:
     user_id: str | None
     query: Query
     head: bytes | None = None  # None: the user has no baskets
-    tail: bytes | None = None  # needed where `needs_tail` says so
-
-
-def needs_tail(query: Query) -> bool:
-    return query.narrow or query.explain or query.strategy not in (None, "learned")
+    tail: bytes | None = None  # needed where `Recommender.needs_tail` says so
 
 
 def strongest(rows: Array, habits: Habits, count: int) -> Array:

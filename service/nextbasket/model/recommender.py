@@ -7,7 +7,7 @@ import numpy as np
 from nextbasket.core.candidates import Candidates
 from nextbasket.core.errors import InvalidInputError, ShopBehindError
 from nextbasket.core.limits import MAX_K
-from nextbasket.core.profile import Profile, Request, head_start, needs_tail, statistics_of
+from nextbasket.core.profile import Profile, Request, head_start, statistics_of
 from nextbasket.core.query import Answer, Query, Recommendation, Strategy
 from nextbasket.core.ranking import MAX_BATCH, ranked, size_by_f1
 from nextbasket.core.shop import Shop
@@ -36,7 +36,8 @@ class Recommender:
         return head.startswith(self._head_start)
 
     def needs_tail(self, query: Query) -> bool:
-        return needs_tail(query) or self._strategy(query) != "learned"
+        # A named strategy is taken as it is, so that a query that `recommend` will refuse raises nothing here.
+        return query.narrow or query.explain or (query.strategy or self._strategy(query)) != "learned"
 
     def recommend(self, requests: Sequence[Request]) -> list[Answer]:
         """Heads must be current. A batch costs far less than its requests one by one."""
