@@ -1,6 +1,7 @@
 """Trains for an epoch, alone or under torchrun, and saves the scores. Dropout is off: each process draws its own."""
 
 import sys
+from pathlib import Path
 
 import torch
 
@@ -17,3 +18,6 @@ with joined("cpu") as team:
     before = run.module.output_table().detach()
     run.epoch()
     torch.save(run.module.output_table().detach() - before, f"{sys.argv[1]}/{team.rank}-of-{team.size}.pt")
+
+threads = [name.read_text() for name in Path("/proc/self/task").glob("*/comm")]
+assert not [name for name in threads if "gloo" in name], "such a thread can abort the process as it exits"

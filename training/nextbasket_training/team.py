@@ -1,12 +1,17 @@
 """The processes that train together: one, or as many as `torchrun` started."""
 
+import gc
 import os
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import cast
 
 import torch
-from torch import distributed
+import torch.distributed.nn  # its default arguments would hold for ever a group that was made before its import
+from torch import distributed, nn
+from torch.nn.parallel import DistributedDataParallel
 
 from nextbasket_training.timeline import TrainingError
 
@@ -16,6 +21,14 @@ class Team:
     device: torch.device
     rank: int = 0
     size: int = 1
+    wrappers: list[DistributedDataParallel] = field(default_factory=list)
+
+    def parallel(self, module: nn.Module) -> nn.Module:
+        """The module, with its gradients averaged over the processes. It is only lent, until the team parts."""
+        if self.size == 1:
+            return module
+        self.wrappers.append(DistributedDataParallel(module))
+        return cast(nn.Module, weakref.proxy(self.wrappers[-1]))
 
     def agree(self, value: float) -> float:
         """The first process's value, so that rounding cannot make two of them stop at different epochs."""
@@ -40,10 +53,13 @@ def joined(device_name: str) -> Iterator[Team]:
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.cuda.set_device(device)
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
-    try:
-        yield Team(device, distributed.get_rank(), distributed.get_world_size())
-    finally:
-        distributed.destroy_process_group()
+    yield (team := Team(device, distributed.get_rank(), distributed.get_world_size()))
+    # The group's threads take the GIL to free tensors, and abort the process if they outlive the interpreter.
+    # They are joined by the group's last holder, which must not be a wrapper: that would wait with the GIL held.
+    # After an error the traceback still holds wrappers, so the group is left for the failing process to end.
+    team.wrappers.clear()
+    gc.collect()
+    distributed.destroy_process_group()
 
 
 def _device(name: str) -> torch.device:

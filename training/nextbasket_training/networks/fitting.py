@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.parallel import DistributedDataParallel
 
 from nextbasket.core.correlation import Neighbours
 from nextbasket.core.statistics import Array
@@ -161,8 +160,7 @@ class _Run:
         self.module, self._windows, self._end, self._team, self._progress = module, windows, end, team, progress
         self.steps = 0
         self._rng = np.random.default_rng(options.seed)
-        objective = _Objective(module, loss_of(options))
-        self._objective = DistributedDataParallel(objective) if team.size > 1 else objective
+        self._objective = team.parallel(_Objective(module, loss_of(options)))
         # A row of an item table is seldom touched, and needs longer steps than the LSTMs can bear.
         tables = [weights for name, weights in module.named_parameters() if name.startswith("item_")]
         others = [weights for name, weights in module.named_parameters() if not name.startswith("item_")]
