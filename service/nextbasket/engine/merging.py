@@ -1,6 +1,14 @@
-"""Moving a guest into an account. They lie in different shards, so it is a copy and then a conditional delete."""
+"""Moving a guest into an account. They lie in different shards, so it takes several commits.
 
+The account is marked with a random token, and then the guest, who must carry no other. Once both carry it the merge is
+decided, and whoever finds it in their way finishes it: a copy, then a conditional delete. A lone mark is void.
+"""
+
+import secrets
+from collections.abc import Sequence
 from itertools import count
+
+from msgspec.structs import replace
 
 from nextbasket.core.baskets import Basket
 from nextbasket.core.errors import InvalidInputError
@@ -8,39 +16,112 @@ from nextbasket.core.limits import MAX_ID_LENGTH, MAX_MUTED_ITEMS
 from nextbasket.engine.adding import content_digest
 from nextbasket.engine.edits import forget
 from nextbasket.engine.writer import Draft, Writer, back_off
-from nextbasket.store.records import Record
+from nextbasket.store.keys import SHARDS, shard_of
+from nextbasket.store.records import MergeMark, Record
 
 _STEM = MAX_ID_LENGTH - 21  # leaves room for a digest
 
 
 async def merge(writer: Writer, guest_id: str, account_id: str) -> int:
+    """Returns how many of the guest's baskets the account has afterwards."""
     if guest_id == account_id:
         raise InvalidInputError("from_user_id", "must differ from the user who receives the baskets")
-    guest_hash = content_digest(guest_id, {})
+    baskets: list[Basket] = []
     for attempt in count(1):
-        # The account is read first and always written. Then no merge can copy an older guest over a newer copy,
-        # and two merges in opposite directions cannot both go on to delete.
-        (account,) = await writer.users.read_whole([account_id])
-        (guest,) = await writer.users.read_whole([guest_id])
-        copy, erasure = _copy(guest, account, guest_hash), Draft(guest)
-        if not forget(erasure) or (await writer.land(copy) and await writer.land(erasure)):
+        account, guest = await _read(writer, account_id), await _read(writer, guest_id)
+        baskets = guest.history() or baskets
+        in_the_way = [(guest, token) for token in guest.merges] + [
+            (account, token)
+            for token, mark in account.merges.items()
+            if mark.leaving or mark.partner == _disguised(guest_id, token)
+        ]
+        if in_the_way:
+            await _settle(writer, *in_the_way[0], likely=(guest_id, account_id))
+        elif not guest.revision or await _begin(writer, guest, account):
             break
         await back_off(attempt)
-
-    def finish(draft: Draft) -> None:
-        # If the notes differ, they belong to a later merge of the same guest.
-        if copy.merges and draft.record.merges.get(guest_hash) == copy.merges[guest_hash]:
-            draft.merges = {key: value for key, value in draft.record.merges.items() if key != guest_hash}
-
-    await writer.edit_one(account_id, None, finish)
-    return len(guest.history())
+    owned = set(map(_digest, (await _read(writer, account_id)).history()))
+    return sum(_digest(basket) in owned for basket in baskets)
 
 
-def _copy(guest: Record, account: Record, guest_hash: str) -> Draft:
+async def _begin(writer: Writer, guest: Record, account: Record) -> bool:
+    """Returns whether the merge also ended."""
+    # Only here, since a merge that is decided must be able to end.
+    if len({*account.muted, *guest.muted}) > max(MAX_MUTED_ITEMS, len(account.muted)):
+        raise InvalidInputError("from_user_id", f"the two users mute over {MAX_MUTED_ITEMS:,} items; unmute some first")
+    token = secrets.token_hex(12)
+
+    def mark(partner: Record, leaving: bool) -> dict[str, MergeMark]:
+        return {token: MergeMark(leaving, shard_of(partner.user_id).number, _disguised(partner.user_id, token))}
+
+    def expect(draft: Draft) -> bool:
+        if not any(other.leaving for other in draft.record.merges.values()):
+            draft.merges = draft.record.merges | mark(guest, leaving=False)
+        return bool(draft.merges)
+
+    def claim(draft: Draft) -> bool:
+        if draft.record.revision and not draft.record.merges:
+            draft.merges = mark(account, leaving=True)
+        return bool(draft.merges)
+
+    return (
+        await writer.edit_one(account.user_id, None, expect)
+        and await writer.edit_one(guest.user_id, None, claim)
+        and await _move(writer, guest.user_id, account.user_id, token)
+    )
+
+
+async def _settle(writer: Writer, user: Record, token: str, likely: tuple[str, str]) -> None:
+    """One try to finish a merge that is decided, or else to remove its mark."""
+    partner_id = await _partner_id(writer, user.merges[token], token, likely)
+    if partner_id is None or token not in (await _read(writer, partner_id)).merges:
+        # `user` was read before the partner, so this cannot land after a copy that it did not see.
+        _unmark(draft := Draft(user), token)
+        await writer.land(draft)
+    elif user.merges[token].leaving:
+        await _move(writer, user.user_id, partner_id, token)
+    else:
+        await _move(writer, partner_id, user.user_id, token)
+
+
+async def _partner_id(writer: Writer, mark: MergeMark, token: str, likely: tuple[str, str]) -> str | None:
+    """A mark holds no id, which would outlive a forgotten user. So a third user is looked for in their shard."""
+
+    def among(user_ids: Sequence[str]) -> str | None:
+        return next((user_id for user_id in user_ids if _disguised(user_id, token) == mark.partner), None)
+
+    if found := among(likely):
+        return found
+    async for user_ids in writer.users.ids([SHARDS[mark.shard]]):
+        if found := among(user_ids):
+            return found
+    return None
+
+
+async def _move(writer: Writer, guest_id: str, account_id: str, token: str) -> bool:
+    # The account is read first and always written, so that nobody can copy an older guest over a newer copy.
+    account, guest = await _read(writer, account_id), await _read(writer, guest_id)
+    if token not in account.merges or token not in guest.merges:
+        return False
+    forget(erasure := Draft(guest))
+    if not (await writer.land(_copy(guest, account, token)) and await writer.land(erasure)):
+        return False
+    await writer.edit_one(account_id, None, lambda draft: _unmark(draft, token))
+    return True
+
+
+def _unmark(draft: Draft, token: str) -> None:
+    record = draft.record
+    if token in record.merges:
+        draft.merges = {other: mark for other, mark in record.merges.items() if other != token}
+        draft.erased = not (record.baskets or record.muted or draft.merges)  # the mark was all there was
+
+
+def _copy(guest: Record, account: Record, token: str) -> Draft:
     """The account notes what it has copied, so that a repeat carries over just what the guest changed since."""
-    draft, notes = Draft(account), dict(account.merges.get(guest_hash, {}))
+    draft, notes = Draft(account), dict(account.merges[token].copied)
     for basket_id, basket in guest.baskets.items():
-        digest, own = content_digest(basket.timestamp_us, basket.items), account.baskets.get(basket_id)
+        digest, own = _digest(basket), account.baskets.get(basket_id)
         if basket_id in notes:
             if notes[basket_id][0] == digest:
                 continue
@@ -56,7 +137,17 @@ def _copy(guest: Record, account: Record, guest_hash: str) -> Draft:
         draft.put(Basket(target, basket.timestamp_us, basket.items))
         notes[basket_id] = digest, target
     draft.muted = tuple(dict.fromkeys(account.muted + guest.muted))
-    if len(draft.muted) > MAX_MUTED_ITEMS:
-        raise InvalidInputError("from_user_id", f"the two users mute over {MAX_MUTED_ITEMS:,} items; unmute some first")
-    draft.merges = account.merges | {guest_hash: notes}
+    draft.merges = account.merges | {token: replace(account.merges[token], copied=notes)}
     return draft
+
+
+async def _read(writer: Writer, user_id: str) -> Record:
+    return (await writer.users.read_whole([user_id]))[0]
+
+
+def _digest(basket: Basket) -> str:
+    return content_digest(basket.timestamp_us, basket.items)
+
+
+def _disguised(user_id: str, token: str) -> str:
+    return content_digest(token + user_id, {})

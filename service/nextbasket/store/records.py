@@ -1,7 +1,7 @@
 """A user as the store holds them, a change to that, and their bytes."""
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from operator import attrgetter
 
@@ -9,11 +9,21 @@ import msgspec
 
 from nextbasket.core.baskets import Basket
 from nextbasket.core.counts import Counts
+from nextbasket.core.pages import ALL_PAGES, is_paged, paginate, with_pages
 from nextbasket.core.profile import Profile
 from nextbasket.store import keys
 
-# For each unfinished merge, by a hash of the guest's id: each copied basket's id, with its digest and its id here.
-Merges = dict[str, dict[str, tuple[str, str]]]
+
+class MergeMark(msgspec.Struct, frozen=True):
+    """What each user of an unfinished merge carries."""
+
+    leaving: bool  # on the guest
+    shard: int  # the other user's
+    partner: str  # a salted hash of the other user's id
+    copied: dict[str, tuple[str, str]] = {}  # on the account: each basket's id, with its digest and its id here
+
+
+Merges = dict[str, MergeMark]  # by the merge's random token
 
 TIME = struct.Struct(">q")  # big-endian, so that bytes sort as times do
 _BASKET = msgspec.msgpack.Decoder(tuple[int, dict[str, float]])
@@ -31,6 +41,7 @@ class Record:
     merges: Merges
     baskets: dict[str, Basket]  # by id; one without items marks a cancellation
     whole: bool  # otherwise `baskets` holds only the ids that were asked for
+    pages: Collection[int]  # of which the profile holds every row
 
     def history(self) -> list[Basket]:
         return sorted((basket for basket in self.baskets.values() if basket.items), key=by_order)
@@ -56,6 +67,12 @@ class Update:
 
 def decode_record(user_id: str, fields: Mapping[bytes, bytes | None], whole: bool) -> Record:
     head, merges = fields.get(keys.HEAD), fields.get(keys.MERGES)
+    profile = Profile(head[TIME.size :], fields.get(keys.TAIL) or b"") if head else None
+    pages: Collection[int] = ALL_PAGES
+    if profile and is_paged(profile.head):
+        pages = [number for number, name in enumerate(keys.PAGES) if whole or name in fields]
+        if pages:
+            profile = with_pages(profile, (fields.get(keys.PAGES[number]) or b"" for number in pages))
     baskets = (
         decode_basket(name[len(keys.BASKET) :].decode(), value)
         for name, value in fields.items()
@@ -64,13 +81,23 @@ def decode_record(user_id: str, fields: Mapping[bytes, bytes | None], whole: boo
     return Record(
         user_id,
         revision=fields.get(keys.REVISION) or b"",
-        profile=Profile(head[TIME.size :], fields.get(keys.TAIL) or b"") if head else None,
+        profile=profile,
         last_us=TIME.unpack_from(head)[0] if head else 0,
         muted=decode_muted(fields.get(keys.MUTED)),
         merges=msgspec.msgpack.decode(merges, type=Merges) if merges else {},
         baskets={basket.basket_id: basket for basket in baskets},
         whole=whole,
+        pages=pages,
     )
+
+
+def profile_fields(record: Record, profile: Profile, last_us: int) -> list[bytes]:
+    """Names and values, for a profile that was made from this record."""
+    tail, pages = paginate(profile, record.pages)
+    fields = [keys.HEAD, TIME.pack(last_us) + profile.head, keys.TAIL, tail]
+    for number, rows in pages.items():
+        fields += keys.PAGES[number], rows
+    return fields
 
 
 def decode_muted(data: bytes | None) -> tuple[str, ...]:
