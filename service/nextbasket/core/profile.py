@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextbasket.core.query import Query
-from nextbasket.core.statistics import FADE_RATES, LASTING, NO_STATISTICS, RECENT, ROW, Array, Habits, Statistics
+from nextbasket.core.statistics import FADE_RATES, LASTING, NO_STATISTICS, ROW, Array, Habits, Statistics
 
 PROFILE_FORMAT = 1
 HEAD_ROWS = 128
@@ -37,21 +37,24 @@ class Request:
     tail: bytes | None = None  # needed where `Recommender.needs_tail` says so
 
 
-def strongest(rows: Array, habits: Habits, count: int) -> Array:
-    """Marks the rows most likely to be bought again, by their two slowest per-basket sums."""
+def strongest(rows: Array, count: int) -> Array:
+    """Marks the rows most likely to be bought again, by their slowest per-basket sum. Rows are in order of key.
+
+    All such sums fade alike, so only a purchase changes a row's rank, and never lowers it. The strongest after a
+    basket are therefore among those before it and the basket's own.
+    """
     chosen = np.full(len(rows), len(rows) <= count)
     if 0 < count < len(rows):
-        since = np.float32(habits.baskets) - rows["last_basket"].astype(np.float32)
-        strength = sum(rows["sums"][:, n] * np.exp2(FADE_RATES[n, 0] * since) for n in (RECENT, LASTING))
+        strength = np.log2(rows["sums"][:, LASTING], dtype=float) - float(FADE_RATES[LASTING, 0]) * rows["last_basket"]
         # The row's position settles ties, whichever partition algorithm this processor gets.
-        ranks = np.asarray(strength, np.float32).view(np.int32).astype(np.int64) << 32 | np.arange(len(rows))
+        ranks = (strength * 1_024).astype(np.int64) << 32 | np.arange(len(rows))
         chosen = ranks >= np.partition(ranks, -count)[-count]
     return chosen
 
 
 def divide(statistics: Statistics) -> tuple[Array, Array]:
     """The rows of the head and of the tail."""
-    in_head = strongest(statistics.rows, statistics.habits, HEAD_ROWS)
+    in_head = strongest(statistics.rows, HEAD_ROWS)
     return statistics.rows.compress(in_head), statistics.rows.compress(~in_head)
 
 
@@ -67,13 +70,18 @@ def pack(statistics: Statistics) -> Profile:
 
 def unpack(head: bytes, tail: bytes | None) -> Statistics | None:
     """None for a profile of another format, which must be folded again from the history."""
-    if not head.startswith(PROFILE_FORMAT.to_bytes(2, "little")):
+    if (habits := habits_of(head)) is None:
         return None
-    habits, head_rows, _ = head_parts(head)
-    rows = np.frombuffer(head_rows + (tail or b""), ROW)
+    rows = np.frombuffer(head_parts(head)[1] + (tail or b""), ROW)
     if tail:
         rows = rows.take(rows["key"].argsort(kind="stable"))  # merges two sorted runs
-    return Statistics(Habits(*_HABITS.unpack(habits)), rows)
+    return Statistics(habits, rows)
+
+
+def habits_of(head: bytes) -> Habits | None:
+    """None for a profile of another format."""
+    known = head.startswith(PROFILE_FORMAT.to_bytes(2, "little"))
+    return Habits._make(_HABITS.unpack_from(head, _PREFIX.size)) if known else None
 
 
 def statistics_of(request: Request) -> Statistics:

@@ -31,6 +31,7 @@ FADE_RATES = (-1 / np.array(list(FADING.values()))).astype(np.float32)  # (sums,
 RECENT, LASTING, THIS_WEEK, FOCUS = map(list(FADING).index, ("baskets_12", "baskets_50", "days_7", "focus"))
 CLOCK = slice(FOCUS + 1, None)
 FIXED_POINT = 64
+PATTERN_BASKETS = 32
 
 ROW = np.dtype(
     [

@@ -28,7 +28,10 @@ class LiveAccuracy:
         self._next_at = 0.0
 
     def sample(self, record: Record, basket: Basket) -> tuple[float, float] | None:
-        """NDCG@10 of the default strategy and of `frequency`, if this is a returning user's newest basket."""
+        """NDCG@10 of the default strategy and of `frequency`, if this is a returning user's newest basket.
+
+        Of a user with pages, `frequency` sees only the rows that the write has read, the strongest among them.
+        """
         recommender, profile = self._model.recommender, record.profile
         if not (self._rate and recommender and profile) or basket.timestamp_us <= record.last_us:
             return None

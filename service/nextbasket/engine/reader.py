@@ -2,12 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from nextbasket.core.errors import ShopBehindError
+from nextbasket.core.pages import ALL_PAGES
 from nextbasket.core.profile import Profile, Request
 from nextbasket.core.query import Answer, Query
 from nextbasket.engine.coalescer import Coalescer
@@ -19,7 +20,7 @@ from nextbasket.model.recommender import Recommender
 from nextbasket.store.errors import StoreUnavailableError
 from nextbasket.store.records import Record
 from nextbasket.store.store import Store
-from nextbasket.store.users import Glance
+from nextbasket.store.users import Glance, Wanted, glance_at
 
 _REPLAYS_AT_ONCE = 4
 _NOBODY: Glance = (0, None, None, ())
@@ -52,7 +53,7 @@ class Reader:
         return answers
 
     async def warm(self, user_ids: Sequence[str]) -> int:
-        _, rebuilt = await self._rebuild(self._model.require(), user_ids)
+        _, rebuilt = await self._rebuild(self._model.require(), list(map(Wanted, user_ids)))
         await self._users.replace_profiles(rebuilt)
         return len(rebuilt)
 
@@ -64,13 +65,13 @@ class Reader:
 
     async def _answer_stale(self, asks: list[Ask]) -> list[_Reply]:
         recommender = self._model.require()
-        records, rebuilt = await self._rebuild(recommender, {ask.user_id for ask in asks if ask.user_id is not None})
+        with_tail = {ask.user_id for ask in asks if recommender.needs_tail(ask.query)}
+        user_ids = {ask.user_id for ask in asks if ask.user_id is not None}
+        wanted = [Wanted(user_id, pages=ALL_PAGES if user_id in with_tail else ()) for user_id in user_ids]
+        records, rebuilt = await self._rebuild(recommender, wanted)
         with suppress(StoreUnavailableError):  # a full Redis still serves reads
             await self._users.replace_profiles(rebuilt)
-        glances: dict[str | None, Glance] = {}
-        for record in records:
-            head, tail = record.profile or (None, None)
-            glances[record.user_id] = record.last_us, head, tail, record.muted
+        glances: dict[str | None, Glance] = {record.user_id: glance_at(record) for record in records}
         return await self._respond(recommender, asks, [glances[ask.user_id] for ask in asks])
 
     async def _respond(self, recommender: Recommender, asks: list[Ask], glances: list[Glance]) -> list[_Reply]:
@@ -126,10 +127,10 @@ class Reader:
         return answers
 
     async def _rebuild(
-        self, recommender: Recommender, user_ids: Collection[str]
+        self, recommender: Recommender, wanted: Sequence[Wanted]
     ) -> tuple[list[Record], list[tuple[Record, Profile]]]:
         """The users' records with current profiles, and those of the profiles that had to be made."""
-        records, rebuilt = await self._users.read([(user_id, ()) for user_id in user_ids]), []
+        records, rebuilt = await self._users.read(wanted), []
         for number, record in enumerate(records):
             if record.profile is None or recommender.is_current(record.profile.head):
                 continue

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from nextbasket.core.baskets import Basket
 from nextbasket.core.counts import counts_change
+from nextbasket.core.pages import ALL_PAGES, pages_of
 from nextbasket.core.statistics import NO_STATISTICS, Statistics
 from nextbasket.engine.folding import fold, statistics_of
 from nextbasket.engine.live_model import Profiler
@@ -16,6 +17,7 @@ from nextbasket.store.errors import StoreUnavailableError
 from nextbasket.store.keys import shard_of
 from nextbasket.store.records import Merges, Record, Update, by_order
 from nextbasket.store.store import Store
+from nextbasket.store.users import Wanted
 
 Result = TypeVar("Result")
 _Folded = tuple[Update, Statistics | None]  # with the statistics of the profile that it still needs
@@ -65,7 +67,7 @@ class Writer:
         try:
             for edit in earlier:
                 await edit.wait()
-            return await self._edit_until_landed(dict(wanted), change)
+            return await self._edit_until_landed([Wanted(*each) for each in wanted.items()], change)
         finally:
             ended.set()
             for user_id in wanted:
@@ -79,33 +81,31 @@ class Writer:
 
     async def land(self, draft: Draft) -> bool:
         """One try, for the draft of a whole record."""
-        folded = await _fold(draft)
-        return folded is not None and not await self._commit([folded], together=False)
+        folded = await _fold(draft, Wanted(draft.record.user_id, None))
+        return not isinstance(folded, Wanted) and not await self._commit([folded], together=False)
 
-    async def _edit_until_landed(
-        self, left: dict[str, Collection[str] | None], change: Callable[[Draft], Result]
-    ) -> dict[str, Result]:
+    async def _edit_until_landed(self, left: list[Wanted], change: Callable[[Draft], Result]) -> dict[str, Result]:
         results: dict[str, Result] = {}
         attempt = 0
         while left:
-            ready, partly_read = [], set()
-            for number, record in enumerate(await self.users.read(list(left.items())), 1):
+            ready, partly_read = [], []
+            for number, record in enumerate(await self.users.read(left), 1):
                 results[record.user_id] = change(draft := Draft(record))
                 if draft.changed or draft.erased or draft.muted is not None or draft.merges is not None:
-                    if folded := await _fold(draft):
-                        ready.append(folded)
+                    if isinstance(folded := await _fold(draft, left[number - 1]), Wanted):
+                        partly_read.append(folded)
                     else:
-                        partly_read.add(record.user_id)
+                        ready.append(folded)
                 if number % _USERS_A_TURN == 0:
                     await asyncio.sleep(0)
             # After a lost race users go one by one, so that a busy one cannot starve the others of its shard.
-            lost = await self._commit(ready, together=not attempt) if ready else []
-            left = {user_id: left[user_id] for user_id in lost} | dict.fromkeys(partly_read)
+            lost = await self._commit(ready, together=not attempt) if ready else set()
+            left = [wanted for wanted in left if wanted.user_id in lost] + partly_read
             if lost:
                 await back_off(attempt := attempt + 1)
         return results
 
-    async def _commit(self, ready: Sequence[_Folded], together: bool) -> list[str]:
+    async def _commit(self, ready: Sequence[_Folded], together: bool) -> set[str]:
         """Returns the users whose update did not land."""
         profiles = iter(await self._profiler([statistics for _, statistics in ready if statistics]))
         groups: defaultdict[int, list[Update]] = defaultdict(list)
@@ -113,17 +113,17 @@ class Writer:
             if statistics:
                 update.profile, update.last_us = next(profiles), int(statistics.habits.last_us)
             groups[shard_of(update.record.user_id).number if together else number].append(update)
-        lost = []
+        lost: set[str] = set()
         for group, landed in zip(groups.values(), await self.users.commit(list(groups.values())), strict=True):
             if landed:
                 self._live_shop.wrote(shard_of(group[0].record.user_id).number)
             else:
-                lost += [update.record.user_id for update in group]
+                lost.update(update.record.user_id for update in group)
         return lost
 
 
-async def _fold(draft: Draft) -> _Folded | None:
-    """None where this takes the whole history, and the record holds only part of it."""
+async def _fold(draft: Draft, read: Wanted) -> _Folded | Wanted:
+    """Or what to read instead, where the record holds too little."""
     record = draft.record
     update = Update(record, draft.changed, muted=draft.muted, merges=draft.merges, erase=draft.erased)
     added = sorted((basket for basket in draft.changed.values() if basket.items), key=by_order)
@@ -132,16 +132,20 @@ async def _fold(draft: Draft) -> _Folded | None:
     if not added and not removed:
         return update, None
     if (before := await statistics_of(record)) is None:
-        return None
+        return Wanted(record.user_id, None)
     if draft.erased:
         after = NO_STATISTICS
     elif not removed and before.precedes(added[0].timestamp_us):
+        if len(record.pages) < len(ALL_PAGES):
+            pages = pages_of(item_id for basket in added for item_id in basket.items)
+            if not pages.issubset(record.pages):
+                return read._replace(pages=pages.union(record.pages))
         after = await fold(added, before)
     elif record.whole:
         kept = (basket for basket in (record.baskets | draft.changed).values() if basket.items)
         after = await fold(sorted(kept, key=by_order))
     else:
-        return None
+        return Wanted(record.user_id, None)
     update.counts, update.drop_profile = counts_change(before, after, added, removed), not after.habits.baskets
     return update, None if update.drop_profile else after
 

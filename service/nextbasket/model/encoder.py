@@ -6,6 +6,7 @@ outlook = state | taste | a SUGGESTION per item suggested | the terms of each he
 import numpy as np
 
 from nextbasket.core.correlation import Neighbours, spread_entries
+from nextbasket.core.pages import at_hand
 from nextbasket.core.profile import Profile, assemble, divide
 from nextbasket.core.statistics import FADE_RATES, FIXED_POINT, RECENT, Array, Statistics, item_keys
 from nextbasket.model.bundle import Network
@@ -33,6 +34,7 @@ class Encoder:
 
     def profile(self, statistics: Statistics) -> Profile:
         head, tail = divide(statistics)
+        statistics = at_hand(statistics)
         bought = self.item_index(statistics.rows["key"])
         in_head = self.item_index(head["key"]) if len(tail) else bought
         state = self.state(statistics, bought)

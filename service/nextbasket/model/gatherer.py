@@ -13,7 +13,7 @@ from nextbasket.core.limits import MAX_K
 from nextbasket.core.profile import HEAD_ROWS, Request, head_parts, pack, strongest
 from nextbasket.core.ranking import MAX_BATCH
 from nextbasket.core.shop import Shop
-from nextbasket.core.statistics import NO_STATISTICS, ROW, Array, Habits
+from nextbasket.core.statistics import NO_STATISTICS, ROW, Array
 from nextbasket.model.carts import Carts
 from nextbasket.model.encoder import SUGGESTION, TERMS, Encoder, top
 from nextbasket.model.vocabulary import Vocabulary
@@ -118,11 +118,7 @@ class Gatherer:
         if exhaustive and vectors != self._no_vectors:
             offered = np.concatenate([offered, self._networks_best(vectors, allowed)])
         if request.tail and (exhaustive or query.narrow):
-            more = (
-                request.tail
-                if exhaustive or allowed is None
-                else self._from_tail(request.tail, habits, bought, allowed)
-            )
+            more = request.tail if exhaustive or allowed is None else self._from_tail(request.tail, bought, allowed)
             bought, terms = bought + more, terms + bytes(len(more) // ROW.itemsize * TERMS.itemsize)
         return _Share(habits, bought, terms, vectors, outlook[vectors_end:terms_start], offered, allowed)
 
@@ -135,12 +131,12 @@ class Gatherer:
         self._first_place.put(cells, _UNSEEN)
         return first
 
-    def _from_tail(self, tail: bytes, habits: bytes, head: bytes, allowed: Array) -> bytes:
+    def _from_tail(self, tail: bytes, head: bytes, allowed: Array) -> bytes:
         """The strongest allowed rows of the tail, in place of those of the head that the filters refuse."""
         find, rows = self._shop.items.find, np.frombuffer(tail, ROW)
         room = HEAD_ROWS - int(np.count_nonzero(allowed[find(np.frombuffer(head, ROW)["key"])]))
         rows = rows.compress(allowed[find(rows["key"])])
-        return rows.compress(strongest(rows, Habits(*np.frombuffer(habits, "<f8")), room)).tobytes()
+        return rows.compress(strongest(rows, room)).tobytes()
 
     def _networks_best(self, vectors: bytes, allowed: Array | None) -> Array:
         rows = self.vocabulary.rows

@@ -7,8 +7,9 @@ from typing import Any
 import msgspec
 
 from nextbasket.core.counts import total
+from nextbasket.core.pages import is_paged
 from nextbasket.store import keys
-from nextbasket.store.records import TIME, Update, encode_basket, timeline_entry
+from nextbasket.store.records import Update, encode_basket, profile_fields, timeline_entry
 from nextbasket.store.router import Command, Script
 
 # Redis never undoes half a script, so every check comes first. A full Redis refuses only a script's first write.
@@ -65,9 +66,12 @@ def _steps(update: Update, user_key: int, timeline_key: int) -> Iterator[_Step]:
         if basket.items:
             entered += 0, timeline_entry(basket)
     if update.profile is not None:
-        fields += keys.HEAD, TIME.pack(update.last_us) + update.profile.head, keys.TAIL, update.profile.tail
+        fields += profile_fields(record, update.profile, update.last_us)
     elif update.drop_profile:
         dropped += keys.HEAD, keys.TAIL
+    unpaged = update.drop_profile or (update.profile and not is_paged(update.profile.head))
+    if unpaged and record.profile and is_paged(record.profile.head):
+        dropped += keys.PAGES
     for name, value in ((keys.MUTED, update.muted), (keys.MERGES, update.merges)):
         if value:
             fields += name, msgspec.msgpack.encode(value)

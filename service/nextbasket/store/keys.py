@@ -6,6 +6,8 @@ from zlib import crc32
 
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
+from nextbasket.core.pages import ALL_PAGES
+
 FORMAT = 1
 SHARD_COUNT = 64
 
@@ -17,6 +19,7 @@ ITEM_CHANGES = "nb:{shop}:item-changes"
 
 # Fields of a user's hash. The scripts spell REVISION and BASKET themselves.
 REVISION, HEAD, TAIL, MUTED, MERGES, BASKET = b"r", b"h", b"t", b"m", b"g", b"b:"
+PAGES = tuple(b"p:%d" % number for number in ALL_PAGES)
 REVISION_BYTES = 12
 
 

@@ -1,15 +1,17 @@
 """Reading and changing users. Each user is read in one command, and so as they stood at one moment."""
 
 import base64
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from nextbasket.core.baskets import Basket
 from nextbasket.core.errors import InvalidInputError
+from nextbasket.core.pages import ALL_PAGES, is_paged
 from nextbasket.core.profile import Profile
 from nextbasket.store import keys
 from nextbasket.store.commits import commit_command
 from nextbasket.store.keys import shard_of
-from nextbasket.store.records import TIME, Record, Update, decode_basket, decode_muted, decode_record
+from nextbasket.store.records import TIME, Record, Update, decode_basket, decode_muted, decode_record, profile_fields
 from nextbasket.store.router import Command, Router, Script
 
 # What a recommendation needs: the last basket's time, the profile's head and tail, and the muted items.
@@ -32,41 +34,57 @@ _RECORDS_AT_ONCE = 32
 _SAMPLED_PER_SHARD = 8
 
 
+class Wanted(NamedTuple):
+    user_id: str
+    basket_ids: Collection[str] | None = ()  # None: the whole user
+    pages: Collection[int] = ()
+
+
+def glance_at(record: Record) -> Glance:
+    head, tail = record.profile or (None, None)
+    return record.last_us, head, tail, record.muted
+
+
 class Users:
     def __init__(self, router: Router) -> None:
         self._router = router
 
-    async def glance(self, wanted: Iterable[tuple[str, bool]]) -> list[Glance]:
+    async def glance(self, wanted: Sequence[tuple[str, bool]]) -> list[Glance]:
         """Takes each user's id, and whether to read their tail."""
         commands = []
         for user_id, with_tail in wanted:
             shard = shard_of(user_id)
             commands.append((shard.slot, ("HMGET", shard.user(user_id), *_GLANCE_FIELDS[with_tail])))
-        return [
+        glances: list[Glance] = [
             (TIME.unpack_from(head)[0], head[TIME.size :], tail[0] if tail else None, decode_muted(muted))
             if head
             else (0, None, None, decode_muted(muted))
             for head, muted, *tail in await self._router.run(commands)
         ]
+        if paged := [n for n, (_, head, tail, _) in enumerate(glances) if head and tail is not None and is_paged(head)]:
+            records = await self.read([Wanted(wanted[n][0], pages=ALL_PAGES) for n in paged])
+            for n, record in zip(paged, records, strict=True):
+                glances[n] = glance_at(record)
+        return glances
 
-    async def read(self, wanted: Sequence[tuple[str, Iterable[str] | None]]) -> list[Record]:
-        """Takes each user's id with the ids of the baskets to read, or None for the whole user."""
+    async def read(self, wanted: Sequence[Wanted]) -> list[Record]:
         commands: list[Command] = []
-        for user_id, basket_ids in wanted:
+        for user_id, basket_ids, pages in wanted:
             shard = shard_of(user_id)
             if basket_ids is None:
                 commands.append((shard.slot, ("HGETALL", shard.user(user_id))))
             else:
-                fields = (keys.BASKET + basket_id.encode() for basket_id in basket_ids)
+                fields = [keys.BASKET + basket_id.encode() for basket_id in basket_ids]
+                fields += map(keys.PAGES.__getitem__, pages)
                 commands.append((shard.slot, ("HMGET", shard.user(user_id), *_PLAIN_FIELDS, *fields)))
-        records = []
-        for (user_id, ids), (_, words), reply in zip(wanted, commands, await self._router.run(commands), strict=True):
+        records, replies = [], await self._router.run(commands)
+        for (user_id, ids, _), (_, words), reply in zip(wanted, commands, replies, strict=True):
             names, values = (reply[::2], reply[1::2]) if ids is None else (words[2:], reply)
             records.append(decode_record(user_id, dict(zip(names, values, strict=True)), whole=ids is None))
         return records
 
     async def read_whole(self, user_ids: Iterable[str]) -> list[Record]:
-        return await self.read([(user_id, None) for user_id in user_ids])
+        return await self.read([Wanted(user_id, None) for user_id in user_ids])
 
     async def commit(self, groups: Sequence[Sequence[Update]]) -> list[bool]:
         """Each group holds users of one shard, and lands whole, or not at all if one of them has changed."""
@@ -78,7 +96,7 @@ class Users:
         commands = []
         for record, profile in profiles:
             shard = shard_of(record.user_id)
-            fields = keys.HEAD, TIME.pack(record.last_us) + profile.head, keys.TAIL, profile.tail
+            fields = profile_fields(record, profile, record.last_us)
             commands.append(_SET_PROFILE(shard.slot, [shard.user(record.user_id)], [record.revision, *fields]))
         await self._router.run(commands)
 
