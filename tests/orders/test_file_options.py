@@ -5,14 +5,15 @@ from pathlib import Path
 import typer
 from typer.testing import CliRunner
 
-from nextbasket.cli.file_options import FileOptions, with_file_options
+from nextbasket.cli.file_options import FileOptions
+from nextbasket.cli.option_groups import with_option_groups
 
 app = typer.Typer()
 TEXT = "who,sku,date\na,tea,01/02/2024\n,mug,01/02/2024\n"
 
 
 @app.command()
-@with_file_options
+@with_option_groups
 def first_time(paths: list[Path], files: FileOptions, prefix: str = ""):
     typer.echo(f"{prefix}{files.read(paths).lines['timestamp'][0]}")
 

@@ -1,24 +1,21 @@
 """The options of every command that reads order files, declared once."""
 
-import functools
-import inspect
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
+
+from nextbasket.cli.option_groups import option
 
 if TYPE_CHECKING:
     from nextbasket.core.catalogue import ItemFacts
     from nextbasket.orders import Orders
 
-_Result = TypeVar("_Result")
-
 
 def _option(name: str, text: str, metavar: str | None = None) -> Any:
-    variable = f"NEXTBASKET_{name.upper().replace('-', '_')}"
-    return typer.Option(f"--{name}", envvar=variable, help=text, metavar=metavar, rich_help_panel="Reading files")
+    return option(name, text, metavar=metavar, rich_help_panel="Reading files")
 
 
 def _column(name: str, content: str) -> Any:
@@ -76,19 +73,3 @@ class FileOptions:
                 "import it alone with --item-column."
             )
         return read.items
-
-
-def with_file_options(command: Callable[..., _Result]) -> Callable[..., _Result]:
-    """Show typer the fields of `FileOptions` in place of the command's parameter `files`."""
-    shared = inspect.signature(FileOptions).parameters
-    own = [each for each in inspect.signature(command, eval_str=True).parameters.values() if each.name != "files"]
-
-    @functools.wraps(command)
-    def wrapper(**arguments: Any) -> _Result:
-        files = FileOptions(**{name: arguments.pop(name) for name in shared})
-        return command(**arguments, files=files)
-
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
-    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
-    return wrapper

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nextbasket.cli.bulk import progress_bar, with_engine
-from nextbasket.cli.file_options import FileOptions, with_file_options
+from nextbasket.cli.file_options import FileOptions
+from nextbasket.cli.option_groups import option, with_option_groups
 from nextbasket.cli.store_options import DEFAULT_MODELS_DIR, DataDir, ModelsDir, RedisUrl, TrustDurability
 
 if TYPE_CHECKING:
@@ -19,37 +20,26 @@ if TYPE_CHECKING:
 _LISTED = 20
 
 
-@with_file_options
+@with_option_groups
 def import_orders(
     paths: Annotated[list[Path] | None, typer.Argument(metavar="FILE...", help="Order files.")] = None,
     items: Annotated[
-        Path | None,
-        typer.Option(envvar="NEXTBASKET_ITEMS", metavar="FILE", help="A catalogue: names, categories, availability."),
+        Path | None, option("items", "A catalogue: names, categories, availability.", metavar="FILE")
     ] = None,
     redis_url: RedisUrl = None,
     data_dir: DataDir = None,
     models: ModelsDir = DEFAULT_MODELS_DIR,
     trust_durability: TrustDurability = False,
-    overwrite: Annotated[
-        bool,
-        typer.Option(
-            "--overwrite", envvar="NEXTBASKET_OVERWRITE", help="Where an id's content differs, take the file's."
-        ),
-    ] = False,
+    overwrite: Annotated[bool, option("overwrite", "Where an id's content differs, take the file's.")] = False,
     skip_duplicates: Annotated[
         bool,
-        typer.Option(
-            "--skip-duplicates",
-            envvar="NEXTBASKET_SKIP_DUPLICATES",
-            help="Leave out a basket whose customer has one stored that day under an id that the file lacks.",
+        option(
+            "skip-duplicates",
+            "Leave out a basket whose customer has one stored that day under an id that the file lacks.",
         ),
     ] = False,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", envvar="NEXTBASKET_DRY_RUN", help="Read the files and store nothing.")
-    ] = False,
-    as_json: Annotated[
-        bool, typer.Option("--json", envvar="NEXTBASKET_JSON", help="Print the file's counts as JSON.")
-    ] = False,
+    dry_run: Annotated[bool, option("dry-run", "Read the files and store nothing.")] = False,
+    as_json: Annotated[bool, option("json", "Print the file's counts as JSON.")] = False,
     *,
     files: FileOptions,
 ) -> None:

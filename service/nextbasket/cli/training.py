@@ -1,15 +1,18 @@
 """`nextbasket train` and `nextbasket evaluate`. The work is the training package's, which needs the extra `train`."""
 
 import os
+from dataclasses import asdict, dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from nextbasket.cli.bulk import with_engine
-from nextbasket.cli.file_options import FileOptions, with_file_options
+from nextbasket.cli.file_options import FileOptions
+from nextbasket.cli.option_groups import option, with_option_groups
 from nextbasket.cli.store_options import DEFAULT_MODELS_DIR, DataDir, ModelsDir, RedisUrl, TrustDurability
 from nextbasket.core.baskets import Basket, to_microseconds
 from nextbasket.core.errors import NextbasketError
@@ -23,26 +26,25 @@ if TYPE_CHECKING:
     Shop = tuple[list[tuple[str, list[Basket]]], list[ItemFacts]]
 
 LEFT_INACTIVE = 3  # the exit status, so that cron tells someone
-_DEFAULTS = TrainOptions()
+
+Items = Annotated[Path | None, option("items", "A catalogue with names and categories.", metavar="FILE")]
+_model = partial(option, rich_help_panel="The model")
 
 
-def _option(name: str, text: str, **more: Any) -> Any:
-    return typer.Option(f"--{name}", envvar=f"NEXTBASKET_{name.upper().replace('-', '_')}", help=text, **more)
-
-
-def _model_option(name: str, text: str, **more: Any) -> Any:
-    return _option(name, text, rich_help_panel="The model", **more)
-
-
-Items = Annotated[Path | None, _option("items", "A catalogue with names and categories.", metavar="FILE")]
-Network = Annotated[NetworkName, _model_option("network", "The LSTM to train.")]
-Loss = Annotated[LossName | None, _model_option("loss", "PRMNBR's is likelihood unless given; DREAM's is bpr.")]
-Gamma = Annotated[float | None, _model_option("gamma", "PRMNBR's γ; without it, validation chooses.", min=0, max=1)]
-Alpha = Annotated[float | None, _model_option("alpha", "PRMNBR's α; without it, validation chooses.", min=0, max=1)]
-Epochs = Annotated[int, _model_option("epochs", "The most epochs of the network.", min=1)]
-MaxItems = Annotated[int, _model_option("max-items", "How many best sellers the network knows.", min=1)]
-Seed = Annotated[int, _model_option("seed", "The same seed and orders give the same model.", min=0, max=2**32)]
-Device = Annotated[str, _model_option("device", "cpu, or a GPU such as cuda or cuda:1.")]
+@dataclass(frozen=True)
+class ModelOptions:
+    network: Annotated[NetworkName, _model("network", "The LSTM to train.")] = TrainOptions.network
+    loss: Annotated[LossName | None, _model("loss", "PRMNBR's is likelihood unless given; DREAM's is bpr.")] = None
+    gamma: Annotated[float | None, _model("gamma", "PRMNBR's γ; without it, validation chooses.", min=0, max=1)] = None
+    alpha: Annotated[float | None, _model("alpha", "PRMNBR's α; without it, validation chooses.", min=0, max=1)] = None
+    epochs: Annotated[int, _model("epochs", "The most epochs of the network.", min=1)] = TrainOptions.epochs
+    max_items: Annotated[int, _model("max-items", "How many best sellers the network knows.", min=1)] = (
+        TrainOptions.max_items
+    )
+    seed: Annotated[int, _model("seed", "The same seed and orders give the same model.", min=0, max=2**32)] = (
+        TrainOptions.seed
+    )
+    device: Annotated[str, _model("device", "cpu, or a GPU such as cuda or cuda:1.")] = TrainOptions.device
 
 
 def training_jobs() -> ModuleType:
@@ -57,25 +59,18 @@ def training_jobs() -> ModuleType:
     return jobs
 
 
-@with_file_options
+@with_option_groups
 def train(
     paths: Annotated[list[Path] | None, typer.Argument(metavar="FILE...", help="Order files.")] = None,
     models: ModelsDir = DEFAULT_MODELS_DIR,
     items: Items = None,
-    from_redis: Annotated[bool, _option("from-redis", "Train on the stored history in place of files.")] = False,
+    from_redis: Annotated[bool, option("from-redis", "Train on the stored history in place of files.")] = False,
     redis_url: RedisUrl = None,
     data_dir: DataDir = None,
     trust_durability: TrustDurability = False,
-    force: Annotated[bool, _option("force", "Activate the model even if it is worse than the active one.")] = False,
-    network: Network = _DEFAULTS.network,
-    loss: Loss = None,
-    gamma: Gamma = None,
-    alpha: Alpha = None,
-    epochs: Epochs = _DEFAULTS.epochs,
-    max_items: MaxItems = _DEFAULTS.max_items,
-    seed: Seed = _DEFAULTS.seed,
-    device: Device = _DEFAULTS.device,
+    force: Annotated[bool, option("force", "Activate the model even if it is worse than the active one.")] = False,
     *,
+    model: ModelOptions,
     files: FileOptions,
 ) -> None:
     """Train a model, validate it, export it to ONNX and activate it."""
@@ -94,40 +89,32 @@ def train(
         if items:
             sold = {item_id for _, baskets in histories for basket in baskets for item_id in basket.items}
             facts = _layered(files.catalogue(items, sold), facts)
-    options = TrainOptions(network, loss, gamma, alpha, epochs, max_items, seed=seed, device=device)
-    if not jobs.train_and_activate(histories, facts, models, options, force):
+    if not jobs.train_and_activate(histories, facts, models, TrainOptions(**asdict(model)), force):
         raise typer.Exit(LEFT_INACTIVE)
 
 
-@with_file_options
+@with_option_groups
 def evaluate(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Order files.")],
     items: Items = None,
     split: Annotated[
-        Literal["time", "last"], _option("split", "Cut at a time, or hold out each user's last basket.")
+        Literal["time", "last"], option("split", "Cut at a time, or hold out each user's last basket.")
     ] = "time",
-    start: Annotated[datetime | None, _option("start", "The first day to predict, in UTC.", metavar="DATE")] = None,
-    end: Annotated[datetime | None, _option("end", "The first day to leave out.", metavar="DATE")] = None,
+    start: Annotated[datetime | None, option("start", "The first day to predict, in UTC.", metavar="DATE")] = None,
+    end: Annotated[datetime | None, option("end", "The first day to leave out.", metavar="DATE")] = None,
     k: Annotated[
         list[int] | None,
         typer.Option(
             "-k", "--k", envvar="NEXTBASKET_K", min=1, max=MAX_K, help="A list length; 10 unless given. Repeatable."
         ),
     ] = None,
-    min_history: Annotated[int, _option("min-history", "Score baskets with this many earlier ones.", min=0)] = 3,
-    as_json: Annotated[bool, _option("json", "Print JSON in place of tables.")] = False,
-    report: Annotated[Path, _option("report", "The HTML report.", metavar="FILE", dir_okay=False)] = Path(
+    min_history: Annotated[int, option("min-history", "Score baskets with this many earlier ones.", min=0)] = 3,
+    as_json: Annotated[bool, option("json", "Print JSON in place of tables.")] = False,
+    report: Annotated[Path, option("report", "The HTML report.", metavar="FILE", dir_okay=False)] = Path(
         "backtest.html"
     ),
-    network: Network = _DEFAULTS.network,
-    loss: Loss = None,
-    gamma: Gamma = None,
-    alpha: Alpha = None,
-    epochs: Epochs = _DEFAULTS.epochs,
-    max_items: MaxItems = _DEFAULTS.max_items,
-    seed: Seed = _DEFAULTS.seed,
-    device: Device = _DEFAULTS.device,
     *,
+    model: ModelOptions,
     files: FileOptions,
 ) -> None:
     """Backtest every strategy on your own orders. Needs no server, and changes no model."""
@@ -141,7 +128,7 @@ def evaluate(
     jobs.evaluate(
         histories,
         facts,
-        TrainOptions(network, loss, gamma, alpha, epochs, max_items, seed=seed, device=device),
+        TrainOptions(**asdict(model)),
         BacktestOptions(split, start_us, end_us, tuple(dict.fromkeys(k or [10])), min_history, as_json, report),
     )
 
