@@ -50,3 +50,13 @@ def test_a_catalogue_that_cannot_be_read_is_refused_with_the_cause(save, text, c
 def test_a_catalogue_is_read_by_the_ids_of_the_orders(save, sold, used, item_ids):
     read = match_catalogue(save("product_id,sku,name\n1,T,Tea\n2,,Mug\n"), ReadOptions(), sold, used)
     assert [item.item_id for item in read.items] == item_ids
+
+
+def test_stock_and_numbered_categories_are_read_as_spreadsheets_write_them(save):
+    path = save("sku;category;stock\na;104.0;1\xa0200\nb;104;(2)\nc;10,400;1.200,5\nd;Tea 2.0;\u22120,5\n")
+    assert [(item.category, item.available) for item in read_catalogue([path])] == [
+        ("104", True),
+        ("104", False),
+        ("10400", True),
+        ("Tea 2.0", False),
+    ]

@@ -5,6 +5,8 @@ import pytest
 from nextbasket.core.catalogue import ItemFacts
 from nextbasket.orders import FileError
 
+CREDITED = "negative amount (a refund or a coupon)"
+
 
 def bought(orders):
     return orders.lines.drop("timestamp").rows()
@@ -68,7 +70,26 @@ def test_amount_is_a_quantity_in_tafeng_and_money_elsewhere(read):
     tafeng = read("TRANSACTION_DT,CUSTOMER_ID,PRODUCT_ID,AMOUNT,SALES_PRICE\n11/13/2000,00418683,0047,2,30\n")
     assert bought(tafeng) == [("00418683", "day-2000-11-13", "0047", 2)]
     other = read("date,customer,sku,amount\n2024-01-05,a,tea,4.99\n2024-01-06,a,tea,-4.99\n")
-    assert (bought(other), other.skip_reasons) == ([("a", "day-2024-01-05", "tea", 1)], {"return": 1})
+    assert (bought(other), other.skip_reasons) == ([("a", "day-2024-01-05", "tea", 1)], {CREDITED: 1})
+
+
+@pytest.mark.parametrize(
+    ("names", "purchase", "credit"),
+    [
+        ("qty;amount", "1;4,99", "1;-4,99"),
+        ("qty;Unit Price", "1;$4.99", "1;($4.99)"),
+        ("qty;Price;Line Total", "1;4.99;4.99", "1;4.99;4.99-"),
+        ("Menge;Betrag", "1;5,-", "1;5,00- €"),
+        ("qty;total", "1;-0.00", "1;-$0.01"),
+        ("qty;total", "1; $-   ", "1;$-5"),
+        ("qty;Gross Sales;Discounts;Net Sales", "1;$2.00;-$3.00;-$1.00", "1;-$2.00;$3.00;$1.00"),
+        ("qty;line_total;total", "1;20;-30", "1;-50;-30"),
+        ("AMOUNT;SALES_PRICE", "1;30", "1;-30"),
+    ],
+)
+def test_a_negative_amount_is_no_purchase_and_a_discounted_or_free_item_is(read, names, purchase, credit):
+    orders = read(f"date;customer;order;sku;{names}\n2024-01-05;a;1;tea;{purchase}\n2024-01-05;a;1;mug;{credit}\n")
+    assert (bought(orders), orders.skip_reasons, orders.cancelled) == ([("a", "1", "tea", 1)], {CREDITED: 1}, [])
 
 
 def test_instacart_orders_and_their_products_make_dated_baskets(read):
@@ -126,3 +147,7 @@ def test_a_real_customer_zero_is_kept(read):
     text = "customer_id,{},date,sku\n0,a@b.c,2024-01-05,tea\n0,A@b.c,2024-01-06,tea\n0,,2024-01-07,tea\n"
     for column in ("email", "note"):
         assert read(text.format(column)).lines["user_id"].to_list() == ["0"] * 3
+
+
+def test_a_numbered_category_loses_a_spreadsheets_decimals(read):
+    assert read("user,date,sku,aisle_id\na,2024-01-05,tea,104.0\n").items == [ItemFacts("tea", None, "104")]

@@ -132,6 +132,32 @@ def test_a_refund_in_any_file_cancels_the_order_and_a_failed_payment_does_not(re
         assert (orders.lines["basket_id"].to_list(), orders.cancelled) == (["2"], [("a", "1")])
 
 
+@pytest.mark.parametrize("basket_id", ["1", ""])
+@pytest.mark.parametrize("saved", ["2024-01-05 10:00:42", "2024-01-05 10:00", "05.01.2024 10:00", "2024-01-05"])
+def test_an_order_counts_once_beside_a_copy_whose_time_was_cut_short(read, basket_id, saved):
+    exact, copy = (HEADER + f"a,{basket_id},{time},tea,2,\n" * 2 for time in ("2024-01-05 10:00:42.5", saved))
+    for orders in (read(exact, copy), read(copy, exact)):
+        assert orders.lines.select("timestamp", "quantity").rows() == [
+            (datetime(2024, 1, 5, 10, 0, 42, 500_000, tzinfo=UTC), 4)
+        ]
+        assert orders.skip_reasons == {"also in another file": 2}
+
+
+def test_an_order_counts_once_beside_a_copy_that_lost_its_offset(read):
+    orders = read(*(f"{HEADER}a,1,{time},tea,1,\n" for time in ("2024-01-05 10:00:42 -0400", "2024-01-05 10:00")))
+    assert orders.lines["quantity"].to_list() == [1]
+
+
+def test_two_visits_without_order_ids_both_count(read):
+    orders = read(*(f"{HEADER}a,,2024-01-05 {time},tea,1,\n" for time in ("09:00", "17:30:10")))
+    assert orders.lines["quantity"].to_list() == [2]
+
+
+def test_a_refund_in_one_file_is_no_copy_of_the_purchase_in_another(read):
+    sale, refund = (f"user,order,date,sku,qty,amount\na,1,2024-01-05,tea,1,{amount}\n" for amount in (5, -5))
+    assert read(refund, sale).lines["quantity"].to_list() == [1]
+
+
 def test_a_file_of_refunds_alone_is_read(read):
     orders = read(HEADER + "a,1,2024-01-05,tea,1,refunded\n")
     assert (list(orders.histories()), orders.cancelled) == ([], [("a", "1")])

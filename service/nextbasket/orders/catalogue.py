@@ -11,7 +11,8 @@ from nextbasket.core.limits import MAX_ID_LENGTH
 from nextbasket.orders.cells import YES, stated, word
 from nextbasket.orders.columns import Columns, catalogue_columns, catalogue_keys, find_column
 from nextbasket.orders.options import DEFAULT_OPTIONS, FileError, ReadOptions
-from nextbasket.orders.rows import id_columns, short_text
+from nextbasket.orders.quantities import is_positive
+from nextbasket.orders.rows import category_text, id_columns, name_text
 from nextbasket.orders.tables import Table, read_tables
 
 _TEXTS = ("name", "category")
@@ -97,12 +98,13 @@ def _facts(table: Table, columns: Columns) -> pl.DataFrame:
             raise FileError(f"{table.source}, row {row}: {text[:60]!r} {problem}.")
     return rows.drop_nulls("item_id").select(
         item_id,
-        *(short_text(pl.col(role)).alias(role) for role in _TEXTS),
+        name_text(pl.col("name")).alias("name"),
+        category_text(pl.col("category")).alias("category"),
         *(_answer(pl.col(role)).alias(role) for role in _FLAGS),
     )
 
 
 def _answer(cell: pl.Expr) -> pl.Expr:
     """Yes or no, in words or as a count of stock."""
-    stock = stated(cell).str.replace(",", ".").cast(pl.Float64, strict=False)
-    return pl.coalesce(stock > 0, word(cell).replace_strict(_ANSWERS, default=None, return_dtype=pl.Boolean))
+    in_words = word(cell).replace_strict(_ANSWERS, default=None, return_dtype=pl.Boolean)
+    return pl.coalesce(is_positive(stated(cell)), in_words)

@@ -29,7 +29,11 @@ _NAMES = {
         producttype categoryid department kategorie""",
     "quantity": """quantityrefund quantity qty lineitemquantity qtyordered quantityordered orderquantity orderqty
         itemquantity productquantity quantitypurchased quantitysold units menge anzahl""",
-    "money": "amount linetotal total netsales salesvalue price",
+    # An amount before discounts goes first, and a total, which may be the whole order's, last.
+    "money": """grosssales grossamount linetotal lineitemtotal lineamount orderlinetotal rowtotal itemtotal amount
+        netsales netamount salesvalue salesamount sales revenue betrag gesamtpreis umsatz totalprice totalamount
+        total""",
+    "price": "unitprice lineitemprice itemprice productprice itemcost salesprice price einzelpreis preis",
     "cancelled_quantity": """qtycanceled qtycancelled quantitycanceled quantitycancelled canceledqty cancelledqty
         canceledquantity cancelledquantity""",
     "refunded_quantity": "qtyrefunded quantityrefunded refundedqty refundedquantity refundqty refundquantity",
@@ -55,6 +59,7 @@ _STATUS_NAMES = {
 NAMES = {role: names.split() for role, names in _NAMES.items()}
 STATUS_NAMES = {role: names.split() for role, names in _STATUS_NAMES.items()}
 TAKEN_BACK_ROLES = ("cancelled_quantity", "refunded_quantity", "returned_quantity")
+MONEY_ROLES = ("money", "price")
 CONTACT_NAMES = {"email": [name for name in NAMES["user"] if "email" in name], "customer_name": ["customername"]}
 INSTACART_ROLES = ("gap", "sequence", "weekday", "hour")
 _CATALOGUE_ROLES = ("item", "name", "category", "available", "recommendable")
@@ -86,8 +91,10 @@ def order_columns(header: Sequence[str], options: ReadOptions) -> Columns:
         _let_names_stand_in(columns)
 
     unused = ["available", "recommendable"]
-    if "quantity" in columns:
+    if columns.get("money") == columns.get("quantity"):
         unused.append("money")
+    if "item" not in columns:
+        unused += MONEY_ROLES
     if "item" not in columns or name_key(columns.get("quantity", "")) == "quantityrefund":  # which is net already
         unused += TAKEN_BACK_ROLES
     if columns.get("time") == columns.get("timestamp"):

@@ -38,7 +38,7 @@ def date_text(date: pl.Expr, time: pl.Expr) -> pl.Expr:
 
 
 def read_dates(rows: pl.DataFrame, options: ReadOptions) -> tuple[pl.DataFrame, str | None]:
-    """Add `timestamp`, the local `day` and `time_zero` from `date` and `zone`. Also gives the date order, if needed."""
+    """Add `timestamp`, the local `day`, `midnight` and `time_zero`. Also gives the date order, if one was needed."""
     default_zone = zone_name(options.timezone) if options.timezone else None
     parts = _split(rows.select("date", "zone").unique())
     undecided = parts.filter(pl.col("undecided")).unique(["a", "mark", "b", "c"]).sort("date")
@@ -55,12 +55,11 @@ def read_dates(rows: pl.DataFrame, options: ReadOptions) -> tuple[pl.DataFrame, 
         )
         for (zone,), group in parts.partition_by("zone", as_dict=True).items()
     ]
-    if default_zone:
-        day = pl.col("timestamp").dt.convert_time_zone(default_zone).dt.date()
-    else:
-        day = pl.coalesce("local", "epoch").dt.date()
+    clock = pl.coalesce("local", "epoch")
+    day = (pl.col("timestamp").dt.convert_time_zone(default_zone) if default_zone else clock).dt.date()
     time_zero = pl.any_horizontal(pl.col("timestamp", "local").dt.epoch("us") == 0).fill_null(False)
-    times = pl.concat(read).select("date", "zone", "timestamp", day=day, time_zero=time_zero)
+    midnight = clock == clock.dt.truncate("1d")
+    times = pl.concat(read).select("date", "zone", "timestamp", day=day, midnight=midnight, time_zero=time_zero)
     return rows.join(times, on=["date", "zone"], how="left", nulls_equal=True, maintain_order="left"), order
 
 

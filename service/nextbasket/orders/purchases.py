@@ -23,6 +23,7 @@ def judge(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[tuple[str, str]]]:
         # Without an id, an order's status speaks for its own row, not for the customer's day.
         pl.col("order_cancelled") & pl.col("basket_id").is_not_null(),
         basket_id=pl.col("basket_id").fill_null("day-" + pl.col("day").cast(pl.String)),
+        numbered=pl.col("basket_id").is_not_null(),
         repeated=False,
     )
     if rows["table"].n_unique() > 1:
@@ -55,6 +56,7 @@ def _rules() -> dict[str, pl.Expr]:
         _CANCELLED: pl.col("order_cancelled") | pl.col("line_cancelled"),
         "failed or draft order": pl.col("unpaid"),
         "return": pl.col("returned") | (quantity < 0),
+        "negative amount (a refund or a coupon)": pl.col("credited"),
         "quantity of zero": quantity == 0,
         "no product": pl.col("item_id").is_null(),
         "no date": pl.col("date").is_null(),
@@ -69,15 +71,23 @@ def _rules() -> dict[str, pl.Expr]:
 
 
 def _match_across_files(rows: pl.DataFrame) -> pl.DataFrame:
-    """Like rows of one file are separate purchases. The nth of them is the nth in any other file."""
-    line = [*BASKET, "item_id", "timestamp", "quantity", pl.col("returned").fill_null(False)]
+    """Like rows of one file are separate purchases. The nth of them is the nth in any other file.
+
+    A spreadsheet drops seconds, offsets or the whole time. So the time tells rows apart only where no order id does,
+    only to the minute, and only if every such file has times. Of like rows the latest stays: it has lost the least.
+    """
+    timed = not rows.filter(~pl.col("numbered")).group_by("table").agg(pl.col("midnight").all())["midnight"].any()
+    minute = pl.when(~pl.col("numbered") & timed).then(pl.col("timestamp").dt.truncate("1m")).alias("minute")
+    line = [*BASKET, "item_id", minute, "quantity", pl.col("returned", "credited").fill_null(False)]
     # Each kind of row gets a number, so that the rest works on integers.
     kinds = rows.select(line).with_row_index("position").group_by(pl.exclude("position")).agg("position")
     kind = kinds.select("position").with_row_index("kind").explode("position").sort("position")["kind"]
     taken_back = ["taken_back"] if "taken_back" in rows else []
-    marks = rows.select("table", "line_cancelled", "unpaid", *taken_back, kind=kind).with_row_index("position")
-    marks = marks.sort(~pl.col("line_cancelled"), "unpaid", *(-pl.col(name) for name in taken_back), "position")
-    marks = marks.with_columns(nth=pl.col("position").cum_count().over("table", "kind"))
+    marks = rows.select("table", "line_cancelled", "unpaid", "timestamp", *taken_back, kind=kind)
+    marks = marks.with_row_index("position")
+    best_first = [pl.col("unpaid"), -pl.col("timestamp").dt.epoch().fill_null(0), pl.col("position")]
+    marks = marks.sort(~pl.col("line_cancelled"), *(-pl.col(name) for name in taken_back), *best_first)
+    marks = marks.with_columns(nth=pl.col("position").cum_count().over("table", "kind")).sort(best_first)
     marks = marks.with_columns(
         pl.col("line_cancelled", *taken_back).max().over("kind", "nth"),
         repeated=~pl.struct("kind", "nth").is_first_distinct(),

@@ -5,8 +5,18 @@ import polars as pl
 from nextbasket.orders.columns import TAKEN_BACK_ROLES
 from nextbasket.orders.options import FileError, ReadOptions
 
-NEGATIVE = r"^\D*[-−(]|-$"  # -2, −2, (2), 2- and -$2.00
+_NEGATIVE = r"^\D*[-−(]|\d-\D*$"  # -2, −2, (2), 2- and -$2.00; but 2,- is a round price
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # decimal, thousands
+
+
+def is_negative(text: pl.Expr) -> pl.Expr:
+    """Needs no decimal mark, and allows a currency. Spreadsheets write nothing as -0.00 or $ -."""
+    return text.str.contains(_NEGATIVE) & text.str.contains("[1-9]")
+
+
+def is_positive(text: pl.Expr) -> pl.Expr:
+    """With either decimal mark; null where the text is no number."""
+    return pl.coalesce(_number(text.str.normalize("NFKC"), mark) for mark in _MARKS) > 0
 
 
 def read_quantities(rows: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
@@ -49,7 +59,7 @@ def _number(text: pl.Expr, mark: str) -> pl.Expr:
     digits = text.str.replace(r"^'?[-−+]|-$", "").str.replace(r"^\((.*)\)$", "$1")
     whole = rf"(?:\d*|[1-9]\d{{0,2}}(?:[{thousands} '\u2019]\d{{3}})+)"
     plain = digits.str.replace_all(f"[{thousands} '\u2019]", "").str.replace(decimal, ".", literal=True)
-    value = plain.cast(pl.Float64, strict=False) * pl.when(text.str.contains(NEGATIVE)).then(-1).otherwise(1)
+    value = plain.cast(pl.Float64, strict=False) * pl.when(is_negative(text)).then(-1).otherwise(1)
     return pl.when(digits.str.contains(rf"^{whole}(?:[{decimal}]\d*)?(?:[eE][-+]?\d+)?$")).then(value)
 
 

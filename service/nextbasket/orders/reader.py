@@ -23,7 +23,7 @@ _ROLE_NAMES = {
     "timestamp": "date",
     "item": "product",
     "spare_item": "product without SKU",
-    "money": "return if negative",
+    "money": "amount",
     "line_status": "line status",
     "cancelled_flag": "cancelled",
     "gap": "days since prior order",

@@ -5,17 +5,18 @@ from collections.abc import Callable
 import polars as pl
 
 from nextbasket.core.limits import MAX_TEXT_LENGTH
-from nextbasket.orders.cells import clean_text, on_distinct, stated
+from nextbasket.orders.cells import clean_id, clean_text, on_distinct, stated
 from nextbasket.orders.columns import (
     CONTACT_NAMES,
     INSTACART_ROLES,
+    MONEY_ROLES,
     TAKEN_BACK_ROLES,
     Columns,
     all_columns,
     is_woocommerce,
 )
 from nextbasket.orders.dates import date_text
-from nextbasket.orders.quantities import NEGATIVE
+from nextbasket.orders.quantities import is_negative
 from nextbasket.orders.statuses import status_marks
 from nextbasket.orders.tables import Table
 from nextbasket.orders.writer import is_export
@@ -32,8 +33,6 @@ def table_rows(number: int, table: Table, columns: Columns) -> pl.DataFrame:
         return pl.lit(on_distinct(table.cells.get_column(columns[role]), convert))
 
     date = read("timestamp", lambda cell: stated(cell).str.replace(r"^(0000-00-00.*|0)$", "").replace("", None))
-    marks = status_marks(table, columns)
-    marks["returned"] |= read("money", lambda cell: stated(cell).str.contains(NEGATIVE))
     contacts = {
         role: pl.lit(on_distinct(table.cells.get_column(name), lambda cell: stated(cell).str.to_lowercase()))
         for role, names in CONTACT_NAMES.items()
@@ -48,10 +47,11 @@ def table_rows(number: int, table: Table, columns: Columns) -> pl.DataFrame:
         zone=read("zone"),
         count=read("quantity") if "quantity" in columns else pl.lit("1"),
         separator=pl.lit(table.separator, pl.Categorical),
-        name=read("name", short_text),
-        category=read("category", short_text),
+        name=read("name", name_text),
+        category=read("category", category_text),
         **{role: read(role) for role in TAKEN_BACK_ROLES if role in columns},
-        **marks,
+        **status_marks(table, columns),
+        credited=pl.any_horizontal(read(role, lambda cell: is_negative(stated(cell))) for role in MONEY_ROLES),
         **contacts,
         exported=pl.lit(is_export(table.cells)),
         is_line=pl.lit("item" in columns),
@@ -76,8 +76,13 @@ def id_columns(table: Table, columns: Columns) -> dict[str, pl.Expr]:
     return ids | {"ruined": ruined}
 
 
-def short_text(cell: pl.Expr) -> pl.Expr:
+def name_text(cell: pl.Expr) -> pl.Expr:
     return clean_text(cell).str.head(MAX_TEXT_LENGTH)
+
+
+def category_text(cell: pl.Expr) -> pl.Expr:
+    """Requests filter by category, so a spreadsheet's 104.0 must be their 104."""
+    return clean_id(cell).str.head(MAX_TEXT_LENGTH)
 
 
 def without_guests(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
