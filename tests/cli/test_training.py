@@ -8,10 +8,12 @@ from typer.testing import CliRunner
 
 from nextbasket.cli.main import app
 from nextbasket.cli.training import LEFT_INACTIVE
+from nextbasket.core.baskets import DAY_US, to_datetime
 from nextbasket.core.query import STRATEGIES
 from nextbasket.model.registry import Registry
+from nextbasket.model.train_options import TrainOptions
 from nextbasket.orders import history_frame
-from tests.planted import planted_histories
+from tests.planted import START_US, planted_histories
 
 
 @pytest.fixture
@@ -46,6 +48,41 @@ def test_a_worse_model_is_saved_and_activated_only_by_force(
     assert run("train", orders, "--models", registry.models_dir, *options).exit_code == status
     assert registry.active() == {"old": bundle.version, "poor": "poor"}[active]
     assert "poor" in registry.versions()
+
+
+@pytest.mark.parametrize(
+    ("strategy", "active_strategy", "users", "status", "told"),
+    [
+        ("popular", "learned", 30, LEFT_INACTIVE, "on 60 held-out baskets"),
+        ("learned", "learned", 30, LEFT_INACTIVE, "on 60 held-out baskets"),
+        ("learned", "popular", 30, 0, "on 60 held-out baskets"),
+        ("popular", "learned", 10, 0, "20 held-out baskets are too few"),
+    ],
+)
+def test_a_model_of_old_orders_must_beat_the_active_one_on_its_own_final_days(
+    bundle, tmp_path, monkeypatch, strategy, active_strategy, users, status, told
+):
+    eight_weeks = [(user_id, baskets[:8]) for user_id, baskets in planted_histories(users=users)]
+    history_frame(eight_weeks).write_csv(tmp_path / "old.csv")
+    validation = msgspec.structs.replace(bundle.manifest.validation, start=to_datetime(START_US + 42 * DAY_US))
+    manifest = msgspec.structs.replace(bundle.manifest, version="old", default_strategy=strategy, validation=validation)
+    monkeypatch.setattr("nextbasket_training.jobs.train", lambda *_: replace(bundle, manifest=manifest))
+    registry = Registry(tmp_path / "models")
+    active = replace(bundle, manifest=msgspec.structs.replace(bundle.manifest, default_strategy=active_strategy))
+    registry.activate(active.save(registry.models_dir).name)
+    result = run("train", tmp_path / "old.csv", "--models", registry.models_dir)
+    assert (result.exit_code, registry.active()) == (status, bundle.version if status else "old")
+    assert told in result.stdout
+    assert "its orders are older" in result.stdout
+
+
+def test_both_commands_pass_on_the_model_options(orders, tmp_path, monkeypatch):
+    given = []
+    monkeypatch.setattr("nextbasket_training.jobs.train", lambda _, __, options, ___: given.append(options))
+    monkeypatch.setenv("NEXTBASKET_MAX_ITEMS", "50")
+    run("train", orders, "--models", tmp_path, "--network", "dream", "--seed", 7)
+    run("evaluate", orders, "--network", "dream", "--seed", 7)
+    assert given == [TrainOptions(network="dream", max_items=50, seed=7)] * 2
 
 
 def test_train_wants_exactly_one_source(orders):
