@@ -43,7 +43,7 @@ class Served:
         query = Query(**{"at_us": self.now_us} | query)
         if user_id not in self.histories:
             return Request(user_id, query)
-        head, tail = self.recommender.profile(fold(self.histories[user_id]))
+        ((head, tail),) = self.recommender.profiles([fold(self.histories[user_id])])
         return Request(user_id, query, head, tail if self.recommender.needs_tail(query) else None)
 
     def answer(self, user_id, **query):

@@ -50,7 +50,7 @@ class Service:
             records = await job.store.users.read_whole(user_id for user_id, _ in asked)
             await job.store.close()
             for record, (user_id, parameters) in zip(records, asked, strict=True):
-                profile = job.recommender.profile(advance(NO_STATISTICS, record.history()))
+                (profile,) = job.recommender.profiles([advance(NO_STATISTICS, record.history())])
                 query = Question.model_validate(parameters).query()
                 found += job.recommender.recommend([Request(user_id, query, *profile)])
             return [msgspec.to_builtins(answer) for answer in found]

@@ -120,8 +120,8 @@ async def test_a_new_model_takes_over_with_no_failed_call_and_rebuilds_each_prof
 ):
     shutil.copytree(second_bundle, models / second_bundle.name)
     Registry(models).activate(second_bundle.name)
-    rebuilt, profile = [], engine.model.profile
-    monkeypatch.setattr(engine.model, "profile", lambda *arguments: rebuilt.append(1) or profile(*arguments))
+    rebuilt, profiles = [], engine.model.profiles
+    monkeypatch.setattr(engine.model, "profiles", lambda users, *rest: rebuilt.extend(users) or profiles(users, *rest))
     swap = asyncio.create_task(engine.model.refresh())
     versions = set()
     while versions != {second_bundle.name}:

@@ -145,7 +145,7 @@ def test_auto_sizes_the_basket_and_needs_probabilities(served):
 
 
 def test_a_profile_with_an_item_that_the_worker_lacks_asks_it_to_catch_up(served):
-    profile = served.recommender.profile(fold([basket(0, "just in")]))
+    (profile,) = served.recommender.profiles([fold([basket(0, "just in")])])
     with pytest.raises(ShopBehindError):
         served.recommender.recommend([Request("ann", Query(served.now_us), *profile)])
 

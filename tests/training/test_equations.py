@@ -21,7 +21,7 @@ C = np.array([[0, 2 / 3, 6**-0.5, 0], [2 / 3, 0, 6**-0.5, 0], [6**-0.5, 6**-0.5,
 
 def test_c_is_co_occurrence_scaled_by_its_row_sums():
     correlation, _ = neighbour_tables(BASKETS)
-    assert np.array([correlation.spread(np.array([n]), np.ones(1))[:4] for n in range(4)]) == pytest.approx(C)
+    assert correlation.spread(np.arange(4), np.arange(4), np.ones(4), 4)[:, :4] == pytest.approx(C)
 
 
 def test_entries_are_the_baskets_products_with_c():

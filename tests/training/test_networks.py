@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from nextbasket.core.baskets import Basket
-from nextbasket.core.profile import NO_MODEL
+from nextbasket.core.profile import NO_MODEL, head_parts
 from nextbasket.model.encoder import Encoder
 from nextbasket.model.train_options import TrainOptions
 from nextbasket_training.corpus import corpus_of
@@ -61,17 +61,20 @@ def test_noise_is_not_foreseen():
 
 
 @pytest.mark.parametrize("network", ["prmnbr", "dream"])
-def test_a_write_in_onnx_equals_training_in_torch_at_every_history_length(network):
+def test_a_write_in_onnx_equals_training_in_torch_at_every_history_length_and_in_any_batch(network):
     fitted = fit(planted_histories(20), network=network, epochs=2)
     encoder = Encoder(export_network(fitted, [], [], []), NO_MODEL)
     history = planted_histories(1, baskets=40, seed=2)[0][1]
     for n in (0, WINDOW + 2):
         history[n] = Basket(history[n].basket_id, history[n].timestamp_us, {"never seen": 1.0})
     every_item = np.arange(len(fitted.item_ids) + 1)
-    for length, expected in enumerate(states_in_training(fitted, history), start=1):
-        statistics = fold(history[:length])
-        state = encoder.state(statistics, encoder.item_index(statistics.rows["key"]))
-        assert state == pytest.approx(expected.numpy(), abs=1e-4)
+    users = [fold(history[:length]) for length in range(1, len(history))]
+    profiles = encoder.profiles(users)
+    assert profiles == [encoder.profiles([user])[0] for user in users]
+    for profile, expected in zip(profiles, states_in_training(fitted, history), strict=True):
+        state = expected.numpy()
+        stored = np.frombuffer(head_parts(profile.head)[2], "<f2", len(state))
+        assert stored == pytest.approx(state, abs=1e-3)
         terms = torch.stack(fitted.module.terms(expected[None], torch.from_numpy(every_item))).detach()
         assert np.array(encoder.network.terms(np.tile(state, (len(every_item), 1)), every_item)) == pytest.approx(
             terms.numpy(), abs=1e-4

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -58,7 +59,7 @@ class Collector:
         shop, gatherer, questions = self._replay(asked[:: -(-len(asked) // (2 * MAX_VALIDATION_BASKETS))], "Validating")
         rows, batches = [], []
         for batch in questions:
-            requests, truths = [self._request(question) for question in batch], [[*e.basket.items] for e, _ in batch]
+            requests, truths = self._requests(batch), [[*e.basket.items] for e, _ in batch]
             batches.append((gatherer.gather(requests), truths))
             for request, truth in zip(requests, truths, strict=True):
                 candidates = gatherer.gather([request], exhaustive=True)
@@ -74,12 +75,12 @@ class Collector:
         shop, gatherer, questions = self._replay([*seen.tolist(), *later.tolist()], "Computing signals")
         maker, examples = self._maker(shop, empg_threshold), []
         for batch in questions:
-            requests, truths = [self._request(question) for question in batch], [[*e.basket.items] for e, _ in batch]
+            requests, truths = self._requests(batch), [[*e.basket.items] for e, _ in batch]
             examples += maker.examples(gatherer.gather(requests), truths, training=rng)
             carts = [
                 (request, rng.permutation(len(truth)), sorted(truth))
                 for request, truth in zip(requests, truths, strict=True)
-                if len(truth) > 1 and self._unseen(request.query) and rng.random() < CART_SHARE
+                if len(truth) > 1 and self._unseen(request.query.at_us) and rng.random() < CART_SHARE
             ]
             truths = []
             for request, order, items in carts:
@@ -93,16 +94,17 @@ class Collector:
     def _maker(self, shop: Shop, empg_threshold: float) -> ExampleMaker:
         return ExampleMaker(shop, Matches(self._network.tables), empg_threshold, self._dates_only)
 
-    def _request(self, question: Question) -> Request:
-        event, statistics = question
-        query = Query(event.basket.timestamp_us)
-        if not statistics.habits.baskets:
-            return Request(event.user_id, query)
-        profile = self._encoder.profile(statistics) if self._unseen(query) else pack(statistics)
-        return Request(event.user_id, query, *profile)
+    def _requests(self, batch: Sequence[Question]) -> list[Request]:
+        encoded = [bool(past.habits.baskets) and self._unseen(event.basket.timestamp_us) for event, past in batch]
+        profiles = iter(self._encoder.profiles([past for _, past in compress(batch, encoded)]))
+        requests = []
+        for (event, past), by_network in zip(batch, encoded, strict=True):
+            profile = next(profiles) if by_network else pack(past) if past.habits.baskets else ()
+            requests.append(Request(event.user_id, Query(event.basket.timestamp_us), *profile))
+        return requests
 
-    def _unseen(self, query: Query) -> bool:
-        return query.at_us >= self._events[self._periods.blend].basket.timestamp_us
+    def _unseen(self, at_us: int) -> bool:
+        return at_us >= self._events[self._periods.blend].basket.timestamp_us
 
     def _replay(self, asked: list[int], text: str) -> tuple[Shop, Gatherer, Iterator[list[Question]]]:
         replay = Replay()

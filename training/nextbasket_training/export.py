@@ -18,6 +18,25 @@ from nextbasket_training.networks.fitting import FittedNetwork, Module
 from nextbasket_training.networks.windows import WINDOW
 from nextbasket_training.timeline import Event, TrainingError
 
+SUGGESTED_FROM = 2_500  # best sellers; the whole table is slow to scan on every write
+
+
+class _Encode(nn.Module):
+    best_sellers: Tensor
+
+    def __init__(self, network: Module) -> None:
+        super().__init__()
+        self.network = network
+        self.register_buffer("best_sellers", network.output_table().detach()[:-1][:SUGGESTED_FROM].T.contiguous())
+
+    def forward(
+        self, basket: Tensor, item_index: Tensor, near_basket: Tensor, near_index: Tensor, spread: Tensor, last: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Each sequence's state after its `last` basket, and the logits of the best sellers."""
+        states = self.network(basket, item_index, near_basket, near_index, spread, sequences=last.shape[0])
+        states = states.index_select(0, last)
+        return states, states @ self.best_sellers
+
 
 class _Terms(nn.Module):
     def __init__(self, network: Module) -> None:
@@ -67,17 +86,18 @@ def export_network(
     output = module.output_table().detach().numpy()
 
     def baskets(length: int) -> Sequence[Array]:
-        lines = np.argwhere(rng.random((length, min(rows, 8))) < np.r_[1, [0.5] * 7][:rows])
-        x = lines[:, 0].copy(), rng.permutation(rows)[lines[:, 1]]
-        return *x, *spread_entries(*x, fitted.correlation)
+        """Sequences of every length up to this."""
+        step = np.flatnonzero(np.arange(WINDOW) <= np.arange(length)[:, None])
+        lines = np.argwhere(rng.random((len(step), min(rows, 8))) < np.r_[1, [0.5] * 7][:rows])
+        x = step[lines[:, 0]], rng.permutation(rows)[lines[:, 1]]
+        return *x, *spread_entries(*x, fitted.correlation), np.arange(length) * (WINDOW + 1)
 
     def items(count: int) -> Sequence[Array]:
         return rng.random((count, len(output[0])), np.float32) - 0.5, rng.integers(rows, size=count)
 
     lines = {name: {0: "lines"} for name in ("basket", "item_index")}
-    encode = to_onnx(
-        module, baskets, lines | {name: {0: "entries"} for name in ("near_basket", "near_index", "spread")}
-    )
+    entries = {name: {0: "entries"} for name in ("near_basket", "near_index", "spread")}
+    encode = to_onnx(_Encode(module), baskets, lines | entries | {"last": {0: "sequences"}})
     terms = to_onnx(_Terms(module), items, {"states": {0: "items"}, "item_index": {0: "items"}})
     # Stock changes faster than a model, and says nothing about the past, so it stays out of the bundle.
     facts = {item.item_id: replace(item, available=None) for item in catalogue}

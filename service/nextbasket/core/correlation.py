@@ -16,10 +16,12 @@ class Neighbours(NamedTuple):
     item_index: Array
     weight: Array
 
-    def spread(self, item_index: Array, amounts: Array) -> Array:
-        """x C for one sparse x, as a dense vector."""
-        weights = self.weight.take(item_index, axis=0) * amounts[:, None]
-        return np.bincount(self.item_index.take(item_index, axis=0).ravel(), weights.ravel(), len(self.weight))
+    def spread(self, owner: Array, item_index: Array, amounts: Array, owners: int) -> Array:
+        """x C for sparse vectors x, one an owner, as dense rows."""
+        spread = np.zeros((owners, len(self.weight)), np.float32)
+        cells = self.item_index.take(item_index, axis=0) + (owner * len(self.weight))[:, None]
+        np.add.at(spread.ravel(), cells.ravel(), (self.weight.take(item_index, axis=0) * amounts[:, None]).ravel())
+        return spread
 
 
 def spread_entries(basket: Array, item_index: Array, correlation: Neighbours) -> tuple[Array, Array, Array]:

@@ -20,6 +20,21 @@ def ranked(scores: Array, owner: Array, eligible: Array, requests: int) -> list[
     return [positions[bounds[n] : bounds[n + 1]] for n in range(requests)]
 
 
+def top_cells(values: Array, count: int, above: float) -> tuple[Array, Array]:
+    """The rows and columns of at most `count` greatest values in each row, in order. The earlier of a tie wins."""
+    (height, width), groups = values.shape, max(256, 2 * count)
+    floor = np.full((height, 1), above, values.dtype)
+    if width >= 2 * groups:
+        # The greatest value in each of `count` groups reaches this, and it leaves few others to sort.
+        greatest = values[:, : width // groups * groups].reshape(height, -1, groups).max(axis=1)
+        floor = np.maximum(np.nextafter(np.sort(greatest)[:, -count, None], -np.inf), floor)
+    cells = np.flatnonzero(values > floor)
+    rows = cells // width
+    best_first = np.lexsort((-values.take(cells), rows))
+    chosen = np.sort(cells.take(best_first[np.arange(len(cells)) - rows.searchsorted(rows) < count]))
+    return np.divmod(chosen, width)
+
+
 def size_by_f1(probabilities: Array, basket_size: float) -> int:
     """The k that maximises expected F1, taken as 2 E[hits] / (k + E[basket size]). Probabilities are best first."""
     if not len(probabilities):

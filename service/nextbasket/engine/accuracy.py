@@ -41,7 +41,7 @@ class LiveAccuracy:
         if not recommender.is_current(profile.head):
             if (statistics := unpack(*profile)) is None:
                 return None
-            profile = self._model.profile(statistics)
+            (profile,) = recommender.profiles([statistics])
         queries = (Query(basket.timestamp_us, strategy=name, exclude=record.muted) for name in (None, "frequency"))
         try:
             default, frequency = recommender.recommend([Request(None, query, *profile) for query in queries])

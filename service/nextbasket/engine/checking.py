@@ -40,7 +40,8 @@ async def check_store(engine: Engine, *, repair: bool = False, progress: Progres
             report.wrong_profiles.append(record.user_id)
             if repair and baskets:
                 record.last_us = baskets[-1].timestamp_us
-                await store.users.replace_profiles([(record, engine.model.profile(statistics))])
+                (profile,) = await engine.model.profiles([statistics])
+                await store.users.replace_profiles([(record, profile)])
         progress(1)
     if (await store.ledger.changes(stored.positions)).positions == stored.positions:
         report.wrong_counts = sum(map(len, missing.values()))
@@ -56,7 +57,7 @@ def _profile_agrees(engine: Engine, record: Record, statistics: Statistics) -> b
         return False
     recommender = engine.model.recommender
     if recommender and recommender.is_current(record.profile.head):
-        return record.profile == recommender.profile(statistics)
+        return [record.profile] == recommender.profiles([statistics])
     # Of another model's profile only the statistics are ever used again, and of another format's nothing.
     kept = unpack(*record.profile)
     return kept is None or pack(kept) == pack(statistics)

@@ -16,13 +16,13 @@ from nextbasket.engine.observer import Observer
 from nextbasket.engine.profile_pool import ProfilePool
 from nextbasket.engine.results import ModelInfo, NoModelError
 from nextbasket.model.bundle import Bundle
+from nextbasket.model.encoder import PROFILES_AT_ONCE
 from nextbasket.model.recommender import Recommender
 from nextbasket.model.registry import Registry
 
 log = logging.getLogger(__name__)
 
 Profiler = Callable[[Sequence[Statistics]], Awaitable[list[Profile]]]
-PROFILES_A_TURN = 4  # of the event loop, so that reads wait a millisecond or two at most
 _RETRY_SECONDS = 5  # a refused bundle may be one that is still being copied
 
 
@@ -67,21 +67,17 @@ class LiveModel:
         self._observer.model_changed(bundle.manifest)
         log.info("Model %s is serving.", bundle.version)
 
-    def profile(self, statistics: Statistics, recommender: Recommender | None = None) -> Profile:
-        """Without any model, a profile that the first one will complete."""
+    async def profiles(self, users: Sequence[Statistics], recommender: Recommender | None = None) -> list[Profile]:
+        """Without any model, profiles that the first one will complete."""
         if not (recommender := recommender or self.recommender):
-            return pack(statistics)
-        started = time.perf_counter()
-        profile = recommender.profile(statistics)
-        self._observer.onnx_time(time.perf_counter() - started)
-        return profile
-
-    async def profiles(self, statistics: Sequence[Statistics]) -> list[Profile]:
-        profiles = []
-        for number, each in enumerate(statistics, 1):
-            profiles.append(self.profile(each))
-            if number % PROFILES_A_TURN == 0:
-                await asyncio.sleep(0)
+            return list(map(pack, users))
+        profiles: list[Profile] = []
+        for start in range(0, len(users), PROFILES_AT_ONCE):
+            if start:
+                await asyncio.sleep(0)  # so that reads wait a millisecond or two at most
+            started = time.perf_counter()
+            profiles += recommender.profiles(users[start : start + PROFILES_AT_ONCE])
+            self._observer.onnx_time(time.perf_counter() - started)
         return profiles
 
     @contextmanager

@@ -13,7 +13,7 @@ from nextbasket.core.profile import Profile, Request
 from nextbasket.core.query import Answer, Query
 from nextbasket.engine.coalescer import Coalescer
 from nextbasket.engine.folding import fold, statistics_of
-from nextbasket.engine.live_model import PROFILES_A_TURN, LiveModel
+from nextbasket.engine.live_model import LiveModel
 from nextbasket.engine.live_shop import LiveShop
 from nextbasket.engine.observer import Observer
 from nextbasket.model.recommender import Recommender
@@ -107,7 +107,7 @@ class Reader:
         self._live_shop.shop.items.register({item_id for basket in baskets for item_id in basket.items})
         request = Request(ask.user_id, _personal(ask.query, int(statistics.habits.last_us), record.muted))
         if baskets:
-            request.head, request.tail = self._model.profile(statistics, recommender)
+            ((request.head, request.tail),) = await self._model.profiles([statistics], recommender)
         (answer,) = self._score(recommender, [request])
         if isinstance(answer, Exception):
             raise answer
@@ -123,24 +123,26 @@ class Reader:
         except Exception as error:
             return [self._score(recommender, [request])[0] for request in requests] if requests[1:] else [error]
         self._observer.onnx_time(time.perf_counter() - started)
-        self._observer.answered(len(answers), [answer.source for answer in answers].count("popular"))
+        fallbacks = [answer for answer in answers if answer.source == "popular" and answer.strategy != "popular"]
+        self._observer.answered(len(answers), len(fallbacks))
         return answers
 
     async def _rebuild(
         self, recommender: Recommender, wanted: Sequence[Wanted]
     ) -> tuple[list[Record], list[tuple[Record, Profile]]]:
         """The users' records with current profiles, and those of the profiles that had to be made."""
-        records, rebuilt = await self._users.read(wanted), []
+        records, stale = await self._users.read(wanted), []
         for number, record in enumerate(records):
             if record.profile is None or recommender.is_current(record.profile.head):
                 continue
             while (statistics := await statistics_of(record)) is None:
                 (record,) = records[number : number + 1] = await self._users.read_whole([record.user_id])
             if record.profile:
-                record.profile = self._model.profile(statistics, recommender)
-                rebuilt.append((record, record.profile))
-            if len(rebuilt) % PROFILES_A_TURN == 0:
-                await asyncio.sleep(0)
+                stale.append((record, statistics))
+        profiles = await self._model.profiles([statistics for _, statistics in stale], recommender)
+        rebuilt = [(record, profile) for (record, _), profile in zip(stale, profiles, strict=True)]
+        for record, profile in rebuilt:
+            record.profile = profile
         return records, rebuilt
 
 

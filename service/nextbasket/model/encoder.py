@@ -1,21 +1,35 @@
-"""The write side of a model: runs the network over a user's last baskets, and packs its outlook into their profile.
+"""The write side of a model: runs the network over users' last baskets, and packs its outlook into their profiles.
 
 outlook = state | taste | a SUGGESTION per item suggested | the terms of each head row
 """
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from nextbasket.core.correlation import Neighbours, spread_entries
 from nextbasket.core.pages import at_hand
 from nextbasket.core.profile import Profile, assemble, divide
-from nextbasket.core.statistics import FADE_RATES, FIXED_POINT, RECENT, Array, Statistics, item_keys
+from nextbasket.core.ranking import top_cells
+from nextbasket.core.statistics import FADE_RATES, FIXED_POINT, RECENT, ROW, Array, Statistics, item_keys
 from nextbasket.model.bundle import Network
 
-SUGGESTED_BY_NETWORK, SUGGESTED_FROM = 12, 2_500  # among this many best sellers: the whole table is slow to scan
-SUGGESTED_BY_NEIGHBOURS = 20
+SUGGESTED_BY_NETWORK, SUGGESTED_BY_NEIGHBOURS = 12, 20
 TERMS = np.dtype(("<f2", (2,)))  # logs of the α-weighted correlation term and of the neighbours' vote
 SUGGESTION = np.dtype([("item_index", "<u4"), ("terms", TERMS)])
 TERM_FLOOR = 1e-5
+PROFILES_AT_ONCE = 8  # about a millisecond; more would leave the processor's cache
+
+
+class _Rows(NamedTuple):
+    """Several users' rows, laid flat."""
+
+    rows: Array
+    owner: Array
+    item_index: Array
+    baskets_since: Array
 
 
 class Encoder:
@@ -30,71 +44,83 @@ class Encoder:
         keys = item_keys(item.item_id for item in network.items[: self.unknown])
         self._by_key = keys.argsort()
         self._keys = keys[self._by_key]
-        self._steps = np.arange(network.window, dtype=np.uint32)
+        self._ago = np.arange(network.window, dtype=np.uint32)[::-1, None]
 
-    def profile(self, statistics: Statistics) -> Profile:
-        head, tail = divide(statistics)
-        statistics = at_hand(statistics)
-        bought = self.item_index(statistics.rows["key"])
-        in_head = self.item_index(head["key"]) if len(tail) else bought
-        state = self.state(statistics, bought)
+    def profiles(self, users: Sequence[Statistics]) -> list[Profile]:
+        """Each user has a basket. No sum runs across users, so a profile is the same in any batch."""
+        starts = range(0, len(users), PROFILES_AT_ONCE)
+        return [profile for start in starts for profile in self._profiles(users[start : start + PROFILES_AT_ONCE])]
 
-        since = statistics.habits.baskets - head["last_basket"]
-        interest = np.sqrt(head["sums"][:, RECENT] * np.exp2(FADE_RATES[RECENT, 0] * since) / FIXED_POINT)
-        votes = self.companions.spread(in_head, interest)
-        taste = interest @ self.network.tables.taste.take(in_head, axis=0)
-        taste /= np.sqrt(taste @ taste) + 1e-9
-        logits = self.logits(state, min(SUGGESTED_FROM, self.unknown))
-        logits[bought[bought < len(logits)]] = -np.inf
-        by_network = top(logits, SUGGESTED_BY_NETWORK, above=-np.inf)
-        unbought_votes = votes.astype(np.float32)
-        unbought_votes[bought] = unbought_votes[by_network] = 0
-        suggested = np.concatenate([by_network, top(unbought_votes, SUGGESTED_BY_NEIGHBOURS, above=0)])
+    def _profiles(self, users: Sequence[Statistics]) -> list[Profile]:
+        heads, tails = zip(*map(divide, users), strict=True)
+        baskets = np.array([user.habits.baskets for user in users], np.intp)
+        head = self._flat(heads, baskets)
+        bought = self._flat([at_hand(user).rows for user in users], baskets) if any(map(len, tails)) else head
+        states, logits = self._encode(bought, baskets)
 
-        item_index = np.concatenate([suggested, in_head])
-        _, correlation = self.network.terms(state[None].repeat(len(item_index), axis=0), item_index)
-        terms = np.log1p(np.array([correlation, votes[item_index]]).T / TERM_FLOOR).astype(TERMS.base)
-        suggestions = np.empty(len(suggested), SUGGESTION)
-        suggestions["item_index"], suggestions["terms"] = suggested, terms[: len(suggested)]
-        outlook = (
-            np.concatenate([state, taste]).astype("<f2").tobytes()
-            + suggestions.tobytes()
-            + terms[len(suggested) :].tobytes()
+        interest = np.sqrt(head.rows["sums"][:, RECENT] * np.exp2(FADE_RATES[RECENT, 0] * head.baskets_since))
+        interest = interest.astype(np.float32) / FIXED_POINT**0.5
+        head_bounds = head.owner.searchsorted(np.arange(len(users) + 1))
+        leanings = self.network.tables.taste.take(head.item_index, axis=0) * interest[:, None]
+        tastes = np.add.reduceat(leanings, head_bounds[:-1])
+        tastes /= np.sqrt((tastes * tastes).sum(axis=1, keepdims=True)) + 1e-9
+        votes = self.companions.spread(head.owner, head.item_index, interest, len(users))
+        head_votes = votes[head.owner, head.item_index]
+        owner, item_index, suggested_votes = _suggest(logits, votes, bought)
+
+        _, correlation = self.network.terms(
+            states.take(np.concatenate([owner, head.owner]), axis=0), np.concatenate([item_index, head.item_index])
         )
-        return assemble(statistics.habits, head, tail, self._tag, outlook)
+        terms = np.column_stack([correlation, np.concatenate([suggested_votes, head_votes])])
+        terms = np.log1p(terms / TERM_FLOOR).astype(TERMS.base)
+        suggestions = np.empty(len(owner), SUGGESTION)
+        suggestions["item_index"], suggestions["terms"] = item_index, terms[: len(owner)]
+        outlooks = zip(
+            map(np.ndarray.tobytes, np.concatenate([states, tastes], axis=1).astype("<f2")),
+            _parts(suggestions, owner.searchsorted(np.arange(len(users) + 1))),
+            _parts(terms[len(owner) :], head_bounds),
+            strict=True,
+        )
+        return [
+            assemble(user.habits, head_rows, tail_rows, self._tag, b"".join(outlook))
+            for user, head_rows, tail_rows, outlook in zip(users, heads, tails, outlooks, strict=True)
+        ]
 
-    def item_index(self, keys: Array) -> Array:
-        nearest = self._keys.searchsorted(keys)
-        found = self._keys.take(nearest, mode="clip") == keys
-        return np.where(found, self._by_key.take(nearest, mode="clip"), self.unknown)
+    def _flat(self, users: Sequence[Array], baskets: Array) -> _Rows:
+        rows = np.frombuffer(b"".join(map(np.ndarray.tobytes, users)), ROW)
+        owner = np.arange(len(users)).repeat([len(each) for each in users])
+        nearest = self._keys.searchsorted(rows["key"])
+        found = self._keys.take(nearest, mode="clip") == rows["key"]
+        item_index = np.where(found, self._by_key.take(nearest, mode="clip"), self.unknown)
+        return _Rows(rows, owner, item_index, baskets.take(owner) - rows["last_basket"])
 
-    def state(self, statistics: Statistics, item_index: Array) -> Array:
+    def _encode(self, bought: _Rows, baskets: Array) -> list[Array]:
         """The network's output after the last `window` baskets, which the rows' bit patterns hold."""
-        baskets, rows = int(statistics.habits.baskets), statistics.rows
-        length = min(baskets, self.network.window)
-        recent = ((rows["last_basket"] > baskets - length) & (item_index < self.unknown)).nonzero()[0]
-        patterns = rows["pattern"][recent] << (baskets - rows["last_basket"][recent])
-        step, line = (patterns >> self._steps[:length][::-1, None] & 1).nonzero()
+        window = self.network.window
+        last = np.arange(len(baskets)) * window + np.minimum(baskets, window) - 1
+        recent = ((bought.baskets_since < window) & (bought.item_index < self.unknown)).nonzero()[0]
+        step, line = (bought.rows["pattern"][recent] << bought.baskets_since[recent] >> self._ago & 1).nonzero()
+        line = recent.take(line)
+        basket = last.take(bought.owner.take(line)) + step - (window - 1)
         # One line of the unknown item, whose weights are zero, keeps the arrays from being empty.
-        lines = np.concatenate([step, [0]]), np.concatenate([item_index[recent[line]], [self.unknown]])
-        (states,) = self.network.encode(*lines, *spread_entries(*lines, self.correlation))
-        state: Array = states[length - 1]
-        return state
-
-    def logits(self, state: Array, items: int) -> Array:
-        """Of the first items, which are the best sellers."""
-        logits: Array = self.network.tables.output[:items] @ state
-        return logits
+        lines = np.append(basket, 0), np.append(bought.item_index.take(line), self.unknown)
+        return self.network.encode(*lines, *spread_entries(*lines, self.correlation), last)
 
 
-def top(values: Array, count: int, above: float) -> Array:
-    """The positions of at most `count` greatest values, in order of position."""
-    floor = above
-    groups = max(256, 2 * count)
-    if len(values) >= 2 * groups:
-        # The greatest value in each of `count` groups lies above this, and it leaves few others to sort.
-        floor = max(
-            np.sort(values[: len(values) // groups * groups].reshape(-1, groups).max(axis=0))[-count - 1], above
-        )
-    positions = (values > floor).nonzero()[0]
-    return np.sort(positions[(-values[positions]).argsort(kind="stable")[:count]])
+def _suggest(logits: Array, votes: Array, bought: _Rows) -> tuple[Array, Array, Array]:
+    """Owners, items and their votes: the network's best of the items not bought, then the neighbours'."""
+    scored = bought.item_index < logits.shape[1]
+    logits[bought.owner[scored], bought.item_index[scored]] = -np.inf
+    by_network = top_cells(logits, SUGGESTED_BY_NETWORK, above=-np.inf)
+    their_votes = votes[by_network]
+    votes[by_network] = votes[bought.owner, bought.item_index] = 0
+    by_neighbours = top_cells(votes, SUGGESTED_BY_NEIGHBOURS, above=0)
+    owner, item_index, amounts = map(
+        np.concatenate, zip((*by_network, their_votes), (*by_neighbours, votes[by_neighbours]), strict=True)
+    )
+    order = owner.argsort(kind="stable")
+    return owner.take(order), item_index.take(order), amounts.take(order)
+
+
+def _parts(values: Array, bounds: Array) -> list[bytes]:
+    return [values[start:stop].tobytes() for start, stop in pairwise(bounds.tolist())]

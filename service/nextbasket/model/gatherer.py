@@ -11,11 +11,11 @@ from nextbasket.core.figures import drop_trends
 from nextbasket.core.filters import allowed_rows, best_sellers
 from nextbasket.core.limits import MAX_K
 from nextbasket.core.profile import HEAD_ROWS, Request, head_parts, pack, strongest
-from nextbasket.core.ranking import MAX_BATCH
+from nextbasket.core.ranking import MAX_BATCH, top_cells
 from nextbasket.core.shop import Shop
 from nextbasket.core.statistics import NO_STATISTICS, ROW, Array
 from nextbasket.model.carts import Carts
-from nextbasket.model.encoder import SUGGESTION, TERMS, Encoder, top
+from nextbasket.model.encoder import SUGGESTION, TERMS, Encoder
 from nextbasket.model.vocabulary import Vocabulary
 
 BEST_SELLERS = MAX_K
@@ -39,10 +39,10 @@ class _Share(NamedTuple):
 
 class Gatherer:
     def __init__(self, encoder: Encoder, shop: Shop) -> None:
-        self._encoder, self._shop = encoder, shop
+        self._output, self._shop = encoder.network.tables.output, shop
         self.vocabulary = Vocabulary(encoder.network, shop.items)
         self._carts = Carts(encoder.companions, self.vocabulary, shop.items)
-        self._state_width = encoder.network.tables.output.shape[1]
+        self._state_width = self._output.shape[1]
         self._no_vectors = bytes(2 * (self._state_width + encoder.network.tables.taste.shape[1]))
         self._first_place: Array = np.zeros(0, np.int32)
 
@@ -140,7 +140,7 @@ class Gatherer:
 
     def _networks_best(self, vectors: bytes, allowed: Array | None) -> Array:
         rows = self.vocabulary.rows
-        logits = self._encoder.logits(np.frombuffer(vectors, "<f2", self._state_width).astype(np.float32), len(rows))
+        logits = self._output[:-1] @ np.frombuffer(vectors, "<f2", self._state_width).astype(np.float32)
         logits[self._shop.catalogue.hidden[rows] if allowed is None else ~allowed[rows]] = -np.inf
-        best: Array = rows[top(logits, NETWORK_CANDIDATES, above=-np.inf)]
+        best: Array = rows[top_cells(logits[None], NETWORK_CANDIDATES, above=-np.inf)[1]]
         return best

@@ -29,8 +29,8 @@ class Recommender:
         self._default = bundle.manifest.default_strategy
         shop.catalogue.set_defaults(bundle.network.items)
 
-    def profile(self, statistics: Statistics) -> Profile:
-        return self._encoder.profile(statistics)
+    def profiles(self, users: Sequence[Statistics]) -> list[Profile]:
+        return self._encoder.profiles(users)
 
     def is_current(self, head: bytes) -> bool:
         return head.startswith(self._head_start)

@@ -62,14 +62,15 @@ def predict(
         # A basket of the same moment is not an earlier one.
         batch = [(event._replace(earlier=int(past.habits.baskets)), past) for event, past in questions]
         batch = [(event, past) for event, past in batch if event.earlier >= min_history]
+        known = {event.user_id: past for event, past in batch if past.habits.baskets}
         profiles = {
-            key: [recommender.profile(past) if past.habits.baskets else (None, None) for _, past in batch]
+            key: dict(zip(known, recommender.profiles(list(known.values())), strict=True))
             for key, recommender in recommenders.items()
         }
         for name, (bundle, query) in contenders.items():
             requests = [
-                Request(event.user_id, query(event, past), *profile)
-                for (event, past), profile in zip(batch, profiles[id(bundle)], strict=True)
+                Request(event.user_id, query(event, past), *profiles[id(bundle)].get(event.user_id, ()))
+                for event, past in batch
             ]
             result.lists[name] += [answer.items for answer in recommenders[id(bundle)].recommend(requests)]
         for event, past in batch:

@@ -29,16 +29,16 @@ def alpha_weighted(s: Tensor, w: Tensor, s_times_c: Tensor, alpha: float) -> tup
 
 def project(table: Tensor, basket: Tensor, item_index: Tensor, values: Tensor, baskets: int) -> Tensor:
     """Sparse baskets times a table, shape (baskets, width)."""
-    numbers = torch.arange(baskets, device=basket.device)
     if torch.compiler.is_exporting():  # an embedding bag would become a slow ONNX loop
-        return ((numbers[:, None] == basket) * values) @ functional.embedding(item_index, table)
-    offsets = torch.searchsorted(basket, numbers)
+        vectors = functional.embedding(item_index, table) * values[:, None]
+        return vectors.new_zeros(baskets, WIDTH).index_add(0, basket, vectors)
+    offsets = torch.searchsorted(basket, torch.arange(baskets, device=basket.device))
     return functional.embedding_bag(item_index, table, offsets, mode="sum", per_sample_weights=values)
 
 
 def logits_of(table: Tensor, item_index: Tensor, states: Tensor) -> Tensor:
     """For items of shape (n, any), and n states."""
-    return (functional.embedding(item_index, table) * states[:, None]).sum(dim=2)
+    return (states[:, None] @ functional.embedding(item_index, table).mT)[:, 0]
 
 
 class Prmnbr(nn.Module):
