@@ -12,7 +12,7 @@ from benchmarks.speed.calls import Call
 from benchmarks.speed.processes import HOST, Server, free_port, run, serving
 
 # What the job needs, and uvicorn's fast parts, in the very versions that the service runs on.
-_SHARED = ("filelock", "hiredis", "httptools", "msgspec", "numpy", "onnxruntime", "redis", "threadpoolctl", "uvloop")
+_SHARED = ("filelock", "hiredis", "httptools", "msgspec", "numpy", "onnxruntime", "redis", "uvloop")
 _REQUIREMENTS = {"mlserver": "mlserver==1.7.0", "bentoml": "bentoml==1.4.40"}
 
 Running = AbstractContextManager[Server]

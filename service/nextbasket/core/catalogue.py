@@ -1,4 +1,4 @@
-"""What the shop says about its items: a bundle's defaults, under whatever was said since."""
+"""What is known of each item. What the shop said lies over a bundle's defaults, and those over order files' hints."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -34,12 +34,18 @@ class ItemFacts:
 class Catalogue:
     def __init__(self, items: ItemTable) -> None:
         self._items = items
+        self._hints: dict[str, ItemFacts] = {}
         self._defaults: dict[str, ItemFacts] = {}
         self._said: dict[str, ItemFacts] = {}
         self._facts: dict[str, ItemFacts] = {}
         self._hidden: Array = np.zeros(0, bool)
         self._members: dict[str, set[int]] = {}
         self._member_rows: dict[str, Array] = {}
+
+    def hint(self, facts: Iterable[ItemFacts]) -> None:
+        changed = {item.item_id: item for item in facts if self._hints.get(item.item_id) != item}
+        self._hints |= changed
+        self._refresh(list(changed))
 
     def set_defaults(self, facts: Sequence[ItemFacts]) -> None:
         older, self._defaults = self._defaults, {item.item_id: item for item in facts}
@@ -77,8 +83,11 @@ class Catalogue:
         for item_id, row in zip(item_ids, rows, strict=True):
             if (old := self._facts.get(item_id)) and old.category:
                 self._members[old.category].discard(row)
-            said, default = self._said.get(item_id), self._defaults.get(item_id)
-            new = self._facts[item_id] = said.over(default) if said else default or ItemFacts(item_id)
+            known = None
+            for layer in (self._hints, self._defaults, self._said):
+                if facts := layer.get(item_id):
+                    known = facts.over(known)
+            new = self._facts[item_id] = known or ItemFacts(item_id)
             hidden[row] = new.available is False or new.recommendable is False
             if new.category:
                 self._members.setdefault(new.category, set()).add(row)

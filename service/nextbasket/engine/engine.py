@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from threadpoolctl import threadpool_limits
-
 from nextbasket.core.baskets import Basket
 from nextbasket.core.catalogue import ItemFacts
 from nextbasket.core.errors import NextbasketError
@@ -84,8 +82,6 @@ class Engine:
         options = options or EngineOptions()
         engine = cls(redis_url, models_dir, options, observer or NullObserver())
         tasks = []
-        # On arrays this small, BLAS threads cost several times what they save, most of all on a busy machine.
-        blas = threadpool_limits(1, "blas") if models_dir else None
         try:
             with suppress(*([NextbasketError] if options.start_anyway else [])):
                 await (engine.live_shop.catch_up() if options.follow else engine.store.connect())
@@ -99,8 +95,6 @@ class Engine:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
             await engine.store.close()
-            if blas:
-                blas.restore_original_limits()
 
     def recommend(self, user_id: str | None, query: Query, *, at_given: bool = False) -> Awaitable[Answer]:
         """`user_id` is None for an anonymous visitor. Raises NoModelError or InvalidInputError.

@@ -2,10 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from nextbasket.core.catalogue import Catalogue, ItemFacts
-from nextbasket.core.item_table import ItemTable
 from nextbasket.core.shop import Shop
 from nextbasket.store.keys import SHARD_COUNT
 from nextbasket.store.ledger import Position
@@ -17,29 +15,9 @@ _COMPACT_SECONDS = 300
 _TRIM_GRACE_SECONDS = 2  # for other workers to read the entries
 
 
-class HintedCatalogue(Catalogue):
-    """Puts what order files call the items under a model's catalogue, which lies under what the shop said."""
-
-    def __init__(self, items: ItemTable) -> None:
-        super().__init__(items)
-        self._hints: dict[str, ItemFacts] = {}
-        self._bundled: Sequence[ItemFacts] = ()
-
-    def hint(self, facts: Iterable[ItemFacts]) -> None:
-        if changed := {item.item_id: item for item in facts if self._hints.get(item.item_id) != item}:
-            self._hints |= changed
-            self.set_defaults(self._bundled)
-
-    def set_defaults(self, facts: Sequence[ItemFacts]) -> None:
-        self._bundled = facts
-        layered = self._hints | {item.item_id: item.over(self._hints.get(item.item_id)) for item in facts}
-        super().set_defaults(list(layered.values()))
-
-
 class LiveShop:
     def __init__(self, store: Store) -> None:
         self.shop = Shop()
-        self._catalogue = self.shop.catalogue = HintedCatalogue(self.shop.items)
         self._store = store
         self._reading = asyncio.Lock()
         self._positions: dict[int, Position] = {}  # empty until the counts are loaded
@@ -83,13 +61,11 @@ class LiveShop:
         await ledger.trim(self._snapshot)
 
     async def _follow_items(self) -> None:
-        hints: list[ItemFacts] = []
         reached = self._item_change
         async for reached, items in self._store.items.changes(self._item_change):  # noqa: B007
             if items:
-                self._catalogue.update(item.said for item in items)
-                hints += filter(None, (item.hinted for item in items))
-        self._catalogue.hint(hints)
+                self.shop.catalogue.hint(item.hinted for item in items if item.hinted)
+                self.shop.catalogue.update(item.said for item in items)
         self._item_change = reached
 
     async def _follow_counts(self, shards: Iterable[int]) -> None:

@@ -10,8 +10,6 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from nextbasket.core.profile import Profile
 from nextbasket.core.statistics import Statistics
 from nextbasket.model.bundle import Bundle
@@ -37,7 +35,6 @@ class ProfilePool(ProcessPoolExecutor):
 
 def _start() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    threadpool_limits(1, "blas")
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
@@ -54,4 +51,4 @@ def _encoder(folder: Path) -> Encoder:
 
 
 def _profiles(folder: Path, statistics: Sequence[Statistics]) -> list[Profile]:
-    return list(map(_encoder(folder).profile, statistics))
+    return _encoder(folder).profiles(statistics)
