@@ -13,7 +13,7 @@ from nextbasket.core.baskets import Basket, to_datetime
 from nextbasket.core.catalogue import ItemFacts
 from nextbasket.core.errors import NextbasketError
 from nextbasket.core.query import Query
-from nextbasket.engine import exporting
+from nextbasket.engine import bulk_answers, exporting
 from nextbasket.orders import history_frame, write_table
 from tests.planted import planted_histories
 from tests.stores import day, new, opened
@@ -94,7 +94,8 @@ def test_a_history_export_imports_back_whole(run, ask, shared_redis, monkeypatch
     assert ask(histories) == dict(HISTORIES) | {"=1+1": [odd]}
 
 
-def test_exported_recommendations_are_those_of_a_single_call(run, ask, models_dir, monkeypatch):
+@pytest.mark.parametrize("processes", [0, 1])
+def test_exported_recommendations_are_those_of_a_single_call(run, ask, models_dir, monkeypatch, processes):
     async def one_by_one(engine):
         answers = [await engine.recommend(user_id, Query(day(40), 5, explain=True)) for user_id, _ in HISTORIES]
         return [
@@ -104,6 +105,7 @@ def test_exported_recommendations_are_those_of_a_single_call(run, ask, models_di
         ]
 
     monkeypatch.setattr(exporting, "_BATCH_ROWS", 12)
+    monkeypatch.setattr(bulk_answers, "useful_processes", lambda users: processes)
     run("import", "orders.csv")
     ask(lambda engine: engine.mute("user-0", "soup"))
     ask(lambda engine: engine.mute("browser", "soup"))

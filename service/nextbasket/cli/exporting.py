@@ -45,6 +45,7 @@ def export(
 ) -> None:
     """Write every customer's recommendations, or the whole history, to a file."""
     from nextbasket.engine import exporting
+    from nextbasket.engine.bulk_answers import useful_processes
 
     if k != "auto" and not (k.isdecimal() and 1 <= int(k) <= MAX_K):
         raise typer.BadParameter(f"must be 1 to {MAX_K}, or auto.", param_hint="--k")
@@ -63,10 +64,13 @@ def export(
     )
 
     async def write(engine: "Engine") -> int:
-        with progress_bar("Exporting customers", await engine.store.users.count()) as advance:
+        count = await engine.store.users.count()
+        with progress_bar("Exporting customers", count) as advance:
             if history:
                 return await exporting.export_history(engine, path, advance)
-            return await exporting.export_recommendations(engine, path, query, at_given=bool(at), progress=advance)
+            return await exporting.export_recommendations(
+                engine, path, query, at_given=bool(at), processes=useful_processes(count), progress=advance
+            )
 
     users = with_engine(write, redis_url, data_dir, trust_durability, None if history else models)
     typer.echo(f"Wrote the {'history' if history else 'recommendations'} of {users:,} customers to {path}.")

@@ -52,7 +52,6 @@ def import_orders(
 
     async def load(engine: "Engine") -> None:
         from nextbasket.engine import importing
-        from nextbasket.engine.profile_pool import useful_processes
 
         if items and not orders:
             catalogue.extend(files.catalogue(items, await _sold(engine), alone=True))
@@ -64,7 +63,7 @@ def import_orders(
                     orders,
                     overwrite=overwrite,
                     skip_duplicates=skip_duplicates,
-                    processes=useful_processes(counts["users"]),
+                    processes=importing.useful_processes(counts["users"]),
                     progress=advance,
                 )
             typer.echo("\n".join(_told(report)), err=as_json)

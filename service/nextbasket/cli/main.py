@@ -1,5 +1,7 @@
 """The `nextbasket` command. Each command imports what is heavy inside itself, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -44,6 +46,7 @@ def _root(
 def main() -> None:
     # numpy's products here are small: threads would only spin against each other and against other processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # the last collection would walk every item, only to free what the exit frees
     try:
         app(prog_name="nextbasket")
     except NextbasketError as error:

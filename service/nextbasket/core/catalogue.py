@@ -1,16 +1,15 @@
 """What is known of each item. What the shop said lies over a bundle's defaults, and those over order files' hints."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from nextbasket.core.item_table import ItemTable, grown
 from nextbasket.core.statistics import Array
 
 
-@dataclass(frozen=True, slots=True)
-class ItemFacts:
+class ItemFacts(msgspec.Struct, frozen=True, gc=False):
     """`None` means "not said": the field keeps its value."""
 
     item_id: str
@@ -38,6 +37,7 @@ class Catalogue:
         self._defaults: dict[str, ItemFacts] = {}
         self._said: dict[str, ItemFacts] = {}
         self._facts: dict[str, ItemFacts] = {}
+        self._by_row: dict[int, ItemFacts] = {}
         self._hidden: Array = np.zeros(0, bool)
         self._members: dict[str, set[int]] = {}
         self._member_rows: dict[str, Array] = {}
@@ -63,6 +63,9 @@ class Catalogue:
     def get(self, item_id: str) -> ItemFacts | None:
         return self._facts.get(item_id)
 
+    def of_rows(self, rows: Iterable[int]) -> list[ItemFacts]:
+        return [self._by_row.get(row) or ItemFacts(self._items.item_ids[row]) for row in rows]
+
     @property
     def hidden(self) -> Array:
         """By row: unavailable, or not to be recommended."""
@@ -87,7 +90,7 @@ class Catalogue:
             for layer in (self._hints, self._defaults, self._said):
                 if facts := layer.get(item_id):
                     known = facts.over(known)
-            new = self._facts[item_id] = known or ItemFacts(item_id)
+            new = self._facts[item_id] = self._by_row[row] = known or ItemFacts(item_id)
             hidden[row] = new.available is False or new.recommendable is False
             if new.category:
                 self._members.setdefault(new.category, set()).add(row)

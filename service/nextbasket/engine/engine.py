@@ -52,6 +52,7 @@ class EngineOptions:
 
 # For a command that works through the whole store once.
 BULK = EngineOptions(timeout_seconds=30, follow=False)
+Opening = tuple[str, Path | None, EngineOptions]
 
 
 class Engine:
@@ -61,6 +62,7 @@ class Engine:
     """
 
     def __init__(self, redis_url: str, models_dir: Path | None, options: EngineOptions, observer: Observer) -> None:
+        self.opening: Opening = redis_url, models_dir, options  # for another process to open its like
         self.store = Store(redis_url, options.timeout_seconds, options.trust_durability, observer.redis_time)
         self.live_shop = LiveShop(self.store)
         self.model = LiveModel(models_dir, self.live_shop.shop, observer)

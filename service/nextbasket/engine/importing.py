@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from nextbasket.core.baskets import DAY_US, Basket
 from nextbasket.engine.engine import Engine
+from nextbasket.engine.processes import spare_cores
 from nextbasket.engine.results import Progress
 from nextbasket.engine.writer import Draft, Writer
 from nextbasket.store.keys import shard_of
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 _BATCH_LINES = 3_000
 _COMPACT_LINES = 1_000_000
+_WORTH_A_PROCESS_USERS = 8_000
 
 
 @dataclass(slots=True)
@@ -43,6 +45,11 @@ class ImportReport:
         self.conflicts += other.conflicts
         self.duplicates_stored += other.duplicates_stored
         self.duplicates_skipped += other.duplicates_skipped
+
+
+def useful_processes(users: int) -> int:
+    """A second one would wait for the process that folds."""
+    return min(spare_cores(), 1) if users >= _WORTH_A_PROCESS_USERS else 0
 
 
 async def import_orders(

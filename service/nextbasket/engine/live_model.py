@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 
 from nextbasket.core.baskets import Basket
@@ -13,10 +14,10 @@ from nextbasket.core.profile import Profile, pack
 from nextbasket.core.shop import Shop
 from nextbasket.core.statistics import Statistics
 from nextbasket.engine.observer import Observer
-from nextbasket.engine.profile_pool import ProfilePool
+from nextbasket.engine.processes import Processes
 from nextbasket.engine.results import ModelInfo, NoModelError
 from nextbasket.model.bundle import Bundle
-from nextbasket.model.encoder import PROFILES_AT_ONCE
+from nextbasket.model.encoder import PROFILES_AT_ONCE, Encoder
 from nextbasket.model.recommender import Recommender
 from nextbasket.model.registry import Registry
 
@@ -84,8 +85,8 @@ class LiveModel:
     def in_processes(self, processes: int) -> Iterator[Profiler]:
         """`profiles` on other cores, where there is a model to run."""
         if processes and self._registry and self.recommender:
-            with ProfilePool(self._registry.models_dir / self.recommender.version, processes) as pool:
-                yield pool.profiles
+            with Processes(processes) as others:
+                yield partial(others.run, _profiles_elsewhere, self._registry.models_dir / self.recommender.version)
         else:
             yield self.profiles
 
@@ -101,3 +102,13 @@ class LiveModel:
                 with suppress(BundleError):
                     manifests.append(self._registry.manifest(version))
         return ModelInfo(self.recommender.bundle.manifest if self.recommender else None, manifests)
+
+
+def _profiles_elsewhere(folder: Path, users: Sequence[Statistics]) -> list[Profile]:
+    return _own_encoder(folder).profiles(users)
+
+
+@cache
+def _own_encoder(folder: Path) -> Encoder:
+    bundle = Bundle.load(folder)
+    return Encoder(bundle.network, bundle.tag)

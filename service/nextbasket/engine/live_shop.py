@@ -1,6 +1,7 @@
 """Keeps a worker's copy of the counts and the catalogue up to date, and the logs short."""
 
 import asyncio
+import math
 import time
 from collections.abc import Iterable
 
@@ -12,6 +13,7 @@ from nextbasket.store.store import Store
 _COMPACT_BYTES = 4 * 2**20
 _COMPACT_BYTES_PER_ITEM = 100  # compaction rewrites whole tables, so a larger catalogue waits for a longer log
 _COMPACT_SECONDS = 300
+_STALE_SECONDS = 0.5
 _TRIM_GRACE_SECONDS = 2  # for other workers to read the entries
 
 
@@ -22,6 +24,7 @@ class LiveShop:
         self._reading = asyncio.Lock()
         self._positions: dict[int, Position] = {}  # empty until the counts are loaded
         self._item_change = 0
+        self._caught_up_at = -math.inf
         self._writes = 0
         self._unread: dict[int, int] = {}  # by shard, the number of this worker's last write that it has not read back
         self._snapshot: dict[int, Position] = {}
@@ -43,6 +46,12 @@ class LiveShop:
         async with self._reading:
             await self._follow_items()
             await self._follow_counts(range(SHARD_COUNT))
+            self._caught_up_at = time.monotonic()
+
+    async def keep_up(self) -> None:
+        """For long work that follows nothing in the background."""
+        if time.monotonic() > self._caught_up_at + _STALE_SECONDS:
+            await self.catch_up()
 
     async def see_items(self) -> None:
         async with self._reading:

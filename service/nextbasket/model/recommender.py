@@ -92,7 +92,7 @@ class Recommender:
     def _answers(
         self, requests: Sequence[Request], strategy: Strategy, candidates: Candidates, scores: Array
     ) -> list[Answer]:
-        describe, answers, to_explain = self._describe, [], []
+        answers, to_explain = [], []
         orders = ranked(scores, candidates.owner, candidates.eligible, len(requests))
         for number, (request, order) in enumerate(zip(requests, orders, strict=True)):
             query = request.query
@@ -102,7 +102,7 @@ class Recommender:
                 personal, order = bool(with_cart.any()), order if query.fallback else order[with_cart]
             k = size_by_f1(scores[order[:MAX_K]], self._basket_size(candidates, number)) if query.k is None else query.k
             chosen = order[:k]
-            items = list(map(describe, candidates.rows.take(chosen).tolist(), scores.take(chosen).tolist()))
+            items = self._described(candidates.rows.take(chosen).tolist(), scores.take(chosen).tolist())
             if query.explain and items:
                 to_explain.append((request, chosen, items))
             answers.append(
@@ -112,10 +112,11 @@ class Recommender:
             self._explain(candidates, to_explain)
         return answers
 
-    def _describe(self, row: int, score: float) -> Recommendation:
-        item_id = self._shop.items.item_ids[row]
-        facts = self._shop.catalogue.get(item_id)
-        return Recommendation(item_id, score, facts.name, facts.category) if facts else Recommendation(item_id, score)
+    def _described(self, rows: list[int], scores: list[float]) -> list[Recommendation]:
+        return [
+            Recommendation(facts.item_id, score, facts.name, facts.category)
+            for facts, score in zip(self._shop.catalogue.of_rows(rows), scores, strict=True)
+        ]
 
     def _explain(self, candidates: Candidates, lists: list[tuple[Request, Array, list[Recommendation]]]) -> None:
         chosen = np.concatenate([positions for _, positions, _ in lists])
