@@ -4,10 +4,11 @@ from hypothesis import strategies as st
 
 from nextbasket.core.baskets import DAY_US, Basket
 from nextbasket.core.counts import counts_change, total
+from nextbasket.core.fold import advance
 from nextbasket.core.profile import Request
 from nextbasket.core.query import Query
 from nextbasket.core.shop import Shop
-from nextbasket.core.statistics import NO_STATISTICS, advance
+from nextbasket.core.statistics import NO_STATISTICS
 from nextbasket.model.recommender import Recommender
 from tests.planted import START_US
 

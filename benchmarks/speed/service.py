@@ -15,8 +15,9 @@ from benchmarks.speed.peers.job import Job
 from benchmarks.speed.processes import HOST, NEXTBASKET, BenchmarkError, Server, free_port, serving
 from nextbasket.api.inputs import Question
 from nextbasket.core.baskets import to_datetime
+from nextbasket.core.fold import advance
 from nextbasket.core.profile import Request
-from nextbasket.core.statistics import NO_STATISTICS, advance
+from nextbasket.core.statistics import NO_STATISTICS
 from nextbasket.engine.clock import now_us
 
 CHECKED = 50  # answers in a sample

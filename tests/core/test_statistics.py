@@ -4,8 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nextbasket.core.baskets import Basket
+from nextbasket.core.fold import advance, advance_all
 from nextbasket.core.profile import HEAD_ROWS, head_parts, pack, unpack
-from nextbasket.core.statistics import FADING, ROW, advance, faded_sums, item_keys
+from nextbasket.core.statistics import FADING, ROW, faded_sums, item_keys
 from tests.shops import basket, fold, histories
 
 
@@ -43,6 +44,13 @@ def test_a_purchase_leaves_the_pattern_after_32_baskets():
 def test_neither_the_division_among_calls_nor_the_order_of_items_changes_a_bit(history, cut):
     turned = [Basket(b.basket_id, b.timestamp_us, dict(reversed(b.items.items()))) for b in history]
     assert pack(advance(unpack(*pack(fold(turned[:cut]))), turned[cut:])) == pack(fold(history))
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.tuples(histories, st.integers(0, 12)), max_size=5))
+def test_users_who_are_folded_together_do_not_touch_each_other(users):
+    together = advance_all([(fold(history[:cut]), history[cut:]) for history, cut in users])
+    assert list(map(pack, together)) == [pack(fold(history)) for history, _ in users]
 
 
 def test_a_long_history_keeps_its_staple_in_a_bounded_head_and_loses_nothing():

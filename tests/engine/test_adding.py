@@ -5,8 +5,9 @@ import pytest
 
 from nextbasket.core.baskets import SECOND_US
 from nextbasket.core.errors import InvalidInputError
+from nextbasket.core.fold import advance
 from nextbasket.core.profile import pack
-from nextbasket.core.statistics import NO_STATISTICS, advance
+from nextbasket.core.statistics import NO_STATISTICS
 from nextbasket.engine import NewBasket, StoreInfo, adding
 from tests.stores import as_new, assert_sound, basket, day, derived, history, new
 

@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from nextbasket.core.baskets import Basket
 from nextbasket.core.counts import counts_change, total
+from nextbasket.core.fold import advance_all
 from nextbasket.core.ranking import MAX_BATCH
 from nextbasket.core.shop import Shop
-from nextbasket.core.statistics import NO_STATISTICS, Statistics, advance
+from nextbasket.core.statistics import NO_STATISTICS, Statistics
 from nextbasket_training.timeline import Event
 
 Question = tuple[Event, Statistics]
+_USERS_AT_ONCE = 64
 
 
 class Replay:
@@ -24,10 +27,12 @@ class Replay:
             baskets[event.user_id].append(event.basket)
 
         def changes() -> Iterator[dict[str, dict[str, int]]]:
-            for user_id, added in baskets.items():
-                before = self._statistics.get(user_id, NO_STATISTICS)
-                after = self._statistics[user_id] = advance(before, added)
-                yield counts_change(before, after, added, ())
+            waiting = iter(baskets)
+            while user_ids := list(islice(waiting, _USERS_AT_ONCE)):
+                steps = [(self._statistics.get(user_id, NO_STATISTICS), baskets[user_id]) for user_id in user_ids]
+                for user_id, (before, added), after in zip(user_ids, steps, advance_all(steps), strict=True):
+                    self._statistics[user_id] = after
+                    yield counts_change(before, after, added, ())
 
         if baskets:
             self.shop.market.apply(total(changes()))

@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
 from nextbasket.core.baskets import DAY_SECONDS, DAY_US, Basket
-from nextbasket.core.statistics import Array, Statistics, focus, item_keys
+from nextbasket.core.statistics import ROW, Array, Statistics, focus, item_keys
 
 # table: field: amount. An amount of zero is the same as none. No table or field names a user.
 Counts = dict[str, dict[str, int]]
@@ -27,10 +27,10 @@ def counts_change(before: Statistics, after: Statistics, added: Sequence[Basket]
     """How the counts move when one user's history gains and loses these baskets."""
     item_ids = list(dict.fromkeys(chain.from_iterable(basket.items for basket in chain(added, removed))))
     keys = item_keys(item_ids)
-    moves = _item_figures(after.rows_of(keys)) - _item_figures(before.rows_of(keys))
+    both = _item_figures(np.frombuffer(after.rows_of(keys).tobytes() + before.rows_of(keys).tobytes(), ROW))
+    moves = (both[:, : len(keys)] - both[:, len(keys) :]).tolist()
     counts: Counts = {
-        table: dict(zip(item_ids, amounts, strict=True))
-        for table, amounts in zip(ITEM_TABLES[:-1], moves.tolist(), strict=True)
+        table: dict(zip(item_ids, amounts, strict=True)) for table, amounts in zip(ITEM_TABLES[:-1], moves, strict=True)
     }
     counts[TOTALS] = {
         "users": bool(after.habits.baskets) - bool(before.habits.baskets),
@@ -80,5 +80,8 @@ def _item_figures(rows: Array) -> Array:
 
 
 def _without_zeros(counts: Counts) -> Counts:
-    tables = ((table, {field: n for field, n in amounts.items() if n}) for table, amounts in counts.items())
-    return {table: amounts for table, amounts in tables if amounts}
+    return {
+        table: dict(compress(amounts.items(), amounts.values()))
+        for table, amounts in counts.items()
+        if any(amounts.values())
+    }

@@ -1,17 +1,16 @@
-"""A user's repurchase statistics: a fold over their baskets, in order, that knows no model."""
+"""A user's repurchase statistics. They know no model; `fold.py` makes them from baskets."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nextbasket.core.baskets import DAY_SECONDS, SECOND_US, Basket
+from nextbasket.core.baskets import DAY_SECONDS
 
 Array = NDArray[Any]
 
@@ -101,22 +100,6 @@ def item_keys(item_ids: Iterable[str]) -> Array:
     return np.frombuffer(b"".join(map(_digest, item_ids)), "<u8")
 
 
-def advance(statistics: Statistics, baskets: Sequence[Basket]) -> Statistics:
-    """Adds later baskets, given in order. How a history is divided among calls changes no bit of the result."""
-    keys = item_keys(chain.from_iterable(basket.items for basket in baskets))
-    rows = _with_rows_for(statistics.rows, keys)
-    positions = rows["key"].searchsorted(keys)
-    habits, start = statistics.habits, 0
-    for basket in baskets:
-        bought = positions[start : start + len(basket.items)]
-        start += len(bought)
-        touched = rows.take(bought)
-        habits = _advance_habits(habits, basket, repeats=int(np.count_nonzero(touched["count"])))
-        _advance_rows(touched, basket, habits)
-        rows.put(bought, touched)
-    return Statistics(habits, rows)
-
-
 def focus(basket_size: int) -> float:
     """What a purchase says about its item: more in a small basket than in a large one."""
     return 1 / math.sqrt(basket_size)
@@ -135,53 +118,3 @@ def faded_sums(rows: Array, baskets_since: Array, days_since: Array) -> Array:
     np.exp2(np.maximum(sums, -60, out=sums), out=sums)  # further down, floats turn subnormal and slow
     sums *= rows["sums"].T
     return sums
-
-
-def _with_rows_for(rows: Array, keys: Array) -> Array:
-    merged = np.concatenate([rows["key"], keys])
-    merged.sort()
-    first = np.ones(len(merged), bool)
-    first[1:] = merged[1:] != merged[:-1]
-    merged = merged[first]
-    grown = np.zeros(len(merged), ROW)
-    grown["key"] = merged
-    grown.put(merged.searchsorted(rows["key"]), rows)
-    return grown
-
-
-def _advance_rows(rows: Array, basket: Basket, habits: Habits) -> None:
-    now_s, number = basket.timestamp_us // SECOND_US, int(habits.baskets)
-    new = rows["count"] == 0
-    for field, value in (("first_s", now_s), ("last_s", now_s), ("first_basket", number)):
-        rows[field][new] = value
-    gap_baskets = number - rows["last_basket"]
-    gap_days = rows["gap_days"] = (now_s - rows["last_s"]).astype(np.float32) / DAY_SECONDS
-    sums = faded_sums(rows, gap_baskets.astype(np.float32), gap_days).T
-    sums += np.array([1] * FOCUS + [focus(len(rows)), *clock(now_s)], np.float32)
-    rows["sums"] = np.minimum(np.rint(sums * FIXED_POINT), 0x7FFF)
-    rows["pattern"] = rows["pattern"] << gap_baskets | 1
-    rows["count"] += 1
-    quantities = np.fromiter(basket.items.values(), np.float32, len(rows))
-    rows["quantity"] += (quantities - rows["quantity"]) / rows["count"]
-    rows["last_s"] = now_s
-    rows["last_basket"] = number
-    rows["last_line"] = habits.lines
-
-
-def _advance_habits(habits: Habits, basket: Basket, repeats: int) -> Habits:
-    size = len(basket.items)
-    gap_days = (basket.timestamp_us - habits.last_us) / SECOND_US / DAY_SECONDS if habits.baskets else 0
-    return Habits(
-        baskets=habits.baskets + 1,
-        items=habits.items + size - repeats,
-        lines=habits.lines + size,
-        first_s=habits.first_s if habits.baskets else basket.timestamp_us // SECOND_US,
-        last_us=basket.timestamp_us,
-        last_size=size,
-        last_repeats=repeats,
-        last_gap_days=gap_days,
-        recent_baskets=habits.recent_baskets * HABIT_DECAY + 1,
-        recent_lines=habits.recent_lines * HABIT_DECAY + size,
-        recent_repeats=habits.recent_repeats * HABIT_DECAY + repeats,
-        recent_days=habits.recent_days * HABIT_DECAY + gap_days,
-    )

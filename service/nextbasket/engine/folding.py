@@ -4,18 +4,23 @@ import asyncio
 from collections.abc import Sequence
 
 from nextbasket.core.baskets import Basket
+from nextbasket.core.fold import Step, advance_all
 from nextbasket.core.profile import unpack
-from nextbasket.core.statistics import NO_STATISTICS, Statistics, advance
+from nextbasket.core.statistics import NO_STATISTICS, Statistics
 from nextbasket.store.records import Record
 
 _LONG = 200  # baskets, about 10 ms
 
 
-async def fold(baskets: Sequence[Basket], start: Statistics = NO_STATISTICS) -> Statistics:
+async def fold_all(steps: Sequence[Step]) -> list[Statistics]:
     """A long history folds in a thread, so that other requests go on."""
-    if len(baskets) > _LONG:
-        return await asyncio.to_thread(advance, start, baskets)
-    return advance(start, baskets) if baskets else start
+    if any(len(baskets) > _LONG for _, baskets in steps):
+        return await asyncio.to_thread(advance_all, steps)
+    return advance_all(steps)
+
+
+async def fold(baskets: Sequence[Basket]) -> Statistics:
+    return (await fold_all([(NO_STATISTICS, baskets)]))[0]
 
 
 async def statistics_of(record: Record) -> Statistics | None:

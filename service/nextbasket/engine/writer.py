@@ -4,13 +4,14 @@ import asyncio
 import random
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from nextbasket.core.baskets import Basket
 from nextbasket.core.counts import counts_change
+from nextbasket.core.fold import Step
 from nextbasket.core.pages import ALL_PAGES, pages_of
 from nextbasket.core.statistics import NO_STATISTICS, Statistics
-from nextbasket.engine.folding import fold, statistics_of
+from nextbasket.engine.folding import fold_all, statistics_of
 from nextbasket.engine.live_model import Profiler
 from nextbasket.engine.live_shop import LiveShop
 from nextbasket.store.errors import StoreUnavailableError
@@ -20,9 +21,8 @@ from nextbasket.store.store import Store
 from nextbasket.store.users import Wanted
 
 Result = TypeVar("Result")
-_Folded = tuple[Update, Statistics | None]  # with the statistics of the profile that it still needs
 _ATTEMPTS = 60
-_USERS_A_TURN = 16
+_USERS_A_TURN = 32
 
 
 class Draft:
@@ -48,6 +48,16 @@ class Draft:
         old = self.get(basket_id)
         self.put(Basket(basket_id, old.timestamp_us if old else 0, {}))
         return bool(old and old.items)
+
+
+class _Plan(NamedTuple):
+    """An update that still lacks its counts and its profile."""
+
+    update: Update
+    before: Statistics = NO_STATISTICS
+    added: Sequence[Basket] = ()
+    removed: Sequence[Basket] = ()
+    step: Step = NO_STATISTICS, ()  # leads to the new statistics
 
 
 class Writer:
@@ -81,8 +91,8 @@ class Writer:
 
     async def land(self, draft: Draft) -> bool:
         """One try, for the draft of a whole record."""
-        folded = await _fold(draft, Wanted(draft.record.user_id, None))
-        return not isinstance(folded, Wanted) and not await self._commit([folded], together=False)
+        plan = await _plan(draft, Wanted(draft.record.user_id, None))
+        return not isinstance(plan, Wanted) and not await self._commit([plan], together=False)
 
     async def _edit_until_landed(self, left: list[Wanted], change: Callable[[Draft], Result]) -> dict[str, Result]:
         results: dict[str, Result] = {}
@@ -92,10 +102,10 @@ class Writer:
             for number, record in enumerate(await self.users.read(left), 1):
                 results[record.user_id] = change(draft := Draft(record))
                 if draft.changed or draft.erased or draft.muted is not None or draft.merges is not None:
-                    if isinstance(folded := await _fold(draft, left[number - 1]), Wanted):
-                        partly_read.append(folded)
+                    if isinstance(plan := await _plan(draft, left[number - 1]), Wanted):
+                        partly_read.append(plan)
                     else:
-                        ready.append(folded)
+                        ready.append(plan)
                 if number % _USERS_A_TURN == 0:
                     await asyncio.sleep(0)
             # After a lost race users go one by one, so that a busy one cannot starve the others of its shard.
@@ -105,14 +115,27 @@ class Writer:
                 await back_off(attempt := attempt + 1)
         return results
 
-    async def _commit(self, ready: Sequence[_Folded], together: bool) -> set[str]:
+    async def _complete(self, plans: Sequence[_Plan]) -> None:
+        profiled: list[tuple[Update, Statistics]] = []
+        folded = await fold_all([plan.step for plan in plans])
+        for number, (plan, after) in enumerate(zip(plans, folded, strict=True), 1):
+            if plan.added or plan.removed:
+                plan.update.counts = counts_change(plan.before, after, plan.added, plan.removed)
+                plan.update.drop_profile = not after.habits.baskets
+            if after.habits.baskets:
+                profiled.append((plan.update, after))
+            if number % _USERS_A_TURN == 0:
+                await asyncio.sleep(0)
+        profiles = await self._profiler([after for _, after in profiled])
+        for (update, after), profile in zip(profiled, profiles, strict=True):
+            update.profile, update.last_us = profile, int(after.habits.last_us)
+
+    async def _commit(self, plans: Sequence[_Plan], together: bool) -> set[str]:
         """Returns the users whose update did not land."""
-        profiles = iter(await self._profiler([statistics for _, statistics in ready if statistics]))
+        await self._complete(plans)
         groups: defaultdict[int, list[Update]] = defaultdict(list)
-        for number, (update, statistics) in enumerate(ready):
-            if statistics:
-                update.profile, update.last_us = next(profiles), int(statistics.habits.last_us)
-            groups[shard_of(update.record.user_id).number if together else number].append(update)
+        for number, plan in enumerate(plans):
+            groups[shard_of(plan.update.record.user_id).number if together else number].append(plan.update)
         lost: set[str] = set()
         for group, landed in zip(groups.values(), await self.users.commit(list(groups.values())), strict=True):
             if landed:
@@ -122,7 +145,7 @@ class Writer:
         return lost
 
 
-async def _fold(draft: Draft, read: Wanted) -> _Folded | Wanted:
+async def _plan(draft: Draft, read: Wanted) -> _Plan | Wanted:
     """Or what to read instead, where the record holds too little."""
     record = draft.record
     update = Update(record, draft.changed, muted=draft.muted, merges=draft.merges, erase=draft.erased)
@@ -130,24 +153,21 @@ async def _fold(draft: Draft, read: Wanted) -> _Folded | Wanted:
     replaced = map(record.baskets.get, record.baskets if draft.erased else draft.changed)
     removed = [basket for basket in replaced if basket and basket.items]
     if not added and not removed:
-        return update, None
+        return _Plan(update)
     if (before := await statistics_of(record)) is None:
         return Wanted(record.user_id, None)
     if draft.erased:
-        after = NO_STATISTICS
-    elif not removed and before.precedes(added[0].timestamp_us):
+        return _Plan(update, before, added, removed)
+    if not removed and before.precedes(added[0].timestamp_us):
         if len(record.pages) < len(ALL_PAGES):
             pages = pages_of(item_id for basket in added for item_id in basket.items)
             if not pages.issubset(record.pages):
                 return read._replace(pages=pages.union(record.pages))
-        after = await fold(added, before)
-    elif record.whole:
-        kept = (basket for basket in (record.baskets | draft.changed).values() if basket.items)
-        after = await fold(sorted(kept, key=by_order))
-    else:
+        return _Plan(update, before, added, removed, (before, added))
+    if not record.whole:
         return Wanted(record.user_id, None)
-    update.counts, update.drop_profile = counts_change(before, after, added, removed), not after.habits.baskets
-    return update, None if update.drop_profile else after
+    kept = (basket for basket in (record.baskets | draft.changed).values() if basket.items)
+    return _Plan(update, before, added, removed, (NO_STATISTICS, sorted(kept, key=by_order)))
 
 
 async def back_off(attempt: int) -> None:

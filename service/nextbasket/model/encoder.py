@@ -20,7 +20,7 @@ SUGGESTED_BY_NETWORK, SUGGESTED_BY_NEIGHBOURS = 12, 20
 TERMS = np.dtype(("<f2", (2,)))  # logs of the α-weighted correlation term and of the neighbours' vote
 SUGGESTION = np.dtype([("item_index", "<u4"), ("terms", TERMS)])
 TERM_FLOOR = 1e-5
-PROFILES_AT_ONCE = 8  # about a millisecond; more would leave the processor's cache
+PROFILES_AT_ONCE = 16  # under two milliseconds; more would leave the processor's cache
 
 
 class _Rows(NamedTuple):
