@@ -41,8 +41,8 @@ def prmnbr(name: str, whole: Split) -> dict[str, dict[str, float]]:
             for part in np.array_split(rows, len(rows) // 500 + 1):
                 batch = windows.batch(*windows.before(part), last_only=True)
                 with torch.no_grad():
-                    states = run.module.eval()(*batch.entries, sequences=batch.sequences)[batch.steps]
-                    best = run.module.scores(states).topk(max(KS)).indices.numpy()
+                    states = run.average.eval()(*batch.entries, sequences=batch.sequences)[batch.steps]
+                    best = run.average.scores(states).topk(max(KS)).indices.numpy()
                 hits.append(np.take_along_axis(corpus.baskets[part].toarray() > 0, best, axis=1))
             for k in KS:
                 results[f"{gamma} {k}"] = _means(np.concatenate(hits)[:, :k], corpus.sizes[rows])

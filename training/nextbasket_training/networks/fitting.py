@@ -27,6 +27,7 @@ TRIAL_EPOCHS, REFRESH_EPOCHS = 2, 2
 PATIENCE_STEPS = 200  # without a gain; a network first learns what is popular, and rests there for a while
 BATCH_TARGETS, MIN_STEPS, MAX_STEPS = 384, 24, 130  # an epoch of a large shop is a random part of it
 VALIDATION_BASKETS = 2_000
+AVERAGED_STEPS = 50
 
 Module = Prmnbr | Dream
 
@@ -84,17 +85,17 @@ class Trainer:
             run = self.start(gamma, TRAINING_ALPHA if options.alpha is None else options.alpha)
             for _ in range(trial_epochs):
                 run.epoch()
-            trials.append((self.validate(run.module), run))
+            trials.append((self.validate(run.average), run))
             if len(gammas) > 1:
                 say(f"γ = {gamma}: NDCG@10 {trials[-1][0]:.4f} after {trial_epochs} epochs")
         best, run = max(trials, key=lambda trial: trial[0])
-        module, best_step = copy.deepcopy(run.module), run.steps
+        module, best_step = copy.deepcopy(run.average), run.steps
         for epoch in range(trial_epochs + 1, options.epochs + 1):
             run.epoch()
-            score = self.validate(run.module)
+            score = self.validate(run.average)
             say(f"Network epoch {epoch}: NDCG@10 {score:.4f}")
             if score > best * 1.005:
-                best, module, best_step = score, copy.deepcopy(run.module), run.steps
+                best, module, best_step = score, copy.deepcopy(run.average), run.steps
             elif run.steps - best_step >= PATIENCE_STEPS:
                 break
         if isinstance(module, Prmnbr) and options.alpha is None:
@@ -119,7 +120,7 @@ class Trainer:
                     new.copy_(learned)
         for _ in range(min(REFRESH_EPOCHS, self._options.epochs)):
             run.epoch()
-        return self._fitted(run.module)
+        return self._fitted(run.average)
 
     def start(self, gamma: float, alpha: float) -> "_Run":
         torch.manual_seed(self._options.seed)
@@ -152,13 +153,16 @@ class Trainer:
 
 
 class _Run:
-    """One network with its optimiser. Every process draws the same batches and takes its share of each."""
+    """One network with its optimiser. Every process draws the same batches and takes its share of each.
+
+    Each step shakes the rows of the items in it, so what is used is `average`, the mean of the recent weights.
+    """
 
     def __init__(
         self, module: Module, windows: Windows, end: int, options: TrainOptions, team: Team, progress: Progress
     ) -> None:
         self.module, self._windows, self._end, self._team, self._progress = module, windows, end, team, progress
-        self.steps = 0
+        self.average, self.steps = copy.deepcopy(module), 0
         self._rng = np.random.default_rng(options.seed)
         self._objective = team.parallel(_Objective(module, loss_of(options)))
         # A row of an item table is seldom touched, and needs longer steps than the LSTMs can bear.
@@ -181,6 +185,8 @@ class _Run:
             self._optimiser.zero_grad()
             (self._objective(batch) * (bool(len(mine)) * team.size / targets)).backward()
             self._optimiser.step()
+            for mean, weights in zip(self.average.parameters(), self.module.parameters(), strict=True):
+                mean.data.lerp_(weights.data, 1 / min(1 + self.steps / 4, AVERAGED_STEPS))
             self.steps += 1
 
 
