@@ -13,7 +13,7 @@ import polars as pl
 from nextbasket.core.query import Answer, Query
 from nextbasket.engine.engine import Engine, Opening
 from nextbasket.engine.observer import NullObserver
-from nextbasket.engine.processes import Processes, spare_cores
+from nextbasket.engine.processes import other_process, spare_cores
 
 _USERS_A_PROCESS = 15_000  # about as long to answer as a process takes to start
 _MAX_PROCESSES = 7
@@ -48,12 +48,12 @@ async def all_answers(engine: Engine, query: Query, at_given: bool, processes: i
     running: dict[asyncio.Future[Answers], _Lane] = {}
     free: list[_Lane] = [partial(_answers, engine, query, at_given)] * 2  # one is scored while Redis reads the other
     with ExitStack() as stack:
-        if processes:
-            others = stack.enter_context(Processes(processes))
-            elsewhere = partial(others.run, _answers_elsewhere, engine.opening, query, at_given)
-            running = {elsewhere([]): elsewhere for _ in range(processes)}  # they load while this one does
-            free += [elsewhere] * (_BATCHES_A_PROCESS - 1) * processes
         try:
+            for _ in range(processes):
+                other, version = stack.enter_context(other_process()), engine.model.require().version
+                elsewhere = partial(other.run, _answers_elsewhere, engine.opening, version, query, at_given)
+                running[asyncio.ensure_future(elsewhere([]))] = elsewhere  # it loads while this one does
+                free += [elsewhere] * (_BATCHES_A_PROCESS - 1)
             await engine.recommend(None, query)  # a query that cannot be answered fails here, also in an empty store
             async for user_ids in engine.store.users.ids():
                 if not free:
@@ -94,18 +94,20 @@ async def _answers(engine: Engine, query: Query, at_given: bool, user_ids: Seque
     return Answers(len(user_ids), len(answers), answer_rows(answers, query.explain))
 
 
-def _answers_elsewhere(opening: Opening, query: Query, at_given: bool, user_ids: Sequence[str]) -> Answers:
-    runner, engine = _own_engine(opening)
+def _answers_elsewhere(
+    opening: Opening, version: str, query: Query, at_given: bool, user_ids: Sequence[str]
+) -> Answers:
+    runner, engine = _own_engine(opening, version)
     return runner.run(_answers(engine, query, at_given, user_ids))
 
 
 @cache
-def _own_engine(opening: Opening) -> tuple[asyncio.Runner, Engine]:
+def _own_engine(opening: Opening, version: str) -> tuple[asyncio.Runner, Engine]:
     """Lasts as long as the process."""
 
     async def start() -> Engine:
         engine = Engine(*opening, NullObserver())
-        await engine.model.refresh()
+        await engine.model.refresh(version)
         return engine
 
     runner = asyncio.Runner()

@@ -70,11 +70,13 @@ async def export_recommendations(
 async def _write(path: Path, frames: AsyncIterator[pl.DataFrame]) -> None:
     """`write_table` blocks, so it runs in a thread and asks the event loop for each frame."""
     loop, abandoned = asyncio.get_running_loop(), asyncio.Event()
+    pulling: list[asyncio.Task[pl.DataFrame | None]] = []
 
     async def next_frame() -> pl.DataFrame | None:
         if abandoned.is_set():  # closed frames would pass for the end, and part of a file for the whole
             raise asyncio.CancelledError
-        return await anext(frames, None)
+        pulling[:] = [asyncio.ensure_future(anext(frames, None))]
+        return await pulling[0]
 
     def pulled() -> Iterator[pl.DataFrame]:
         while (frame := asyncio.run_coroutine_threadsafe(next_frame(), loop).result()) is not None:
@@ -84,3 +86,6 @@ async def _write(path: Path, frames: AsyncIterator[pl.DataFrame]) -> None:
         await asyncio.to_thread(write_table, path, pulled())
     finally:
         abandoned.set()
+        for task in pulling:  # frames cannot be closed while they run
+            task.cancel()
+        await asyncio.gather(*pulling, return_exceptions=True)

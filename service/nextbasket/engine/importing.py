@@ -61,7 +61,7 @@ async def import_orders(
     processes: int = 0,
     progress: Progress = lambda baskets: None,
 ) -> ImportReport:
-    """Safe to interrupt, to repeat, and to run beside live traffic. `processes` more share the work."""
+    """Safe to interrupt, to repeat, and to run beside live traffic. `processes` is 1 to use a second core."""
     await engine.store.items.hint(orders.items)
     refunded: defaultdict[str, list[str]] = defaultdict(list)
     for user_id, basket_id in orders.cancelled:
@@ -102,8 +102,8 @@ async def edit_in_bulk(
         for user_id, result in results.items():
             done(result, batch[user_id])
 
-    with engine.model.in_processes(processes) as profiler:
-        # One batch is folded while Redis stores another, and while each process has one in hand and one waiting.
+    with engine.model.profiler(elsewhere=processes > 0) as profiler:
+        # One batch is folded while Redis stores another, and while the other process has one in hand and one waiting.
         writer = Writer(engine.store, profiler, engine.live_shop)
         lanes = [asyncio.create_task(lane(writer)) for _ in range(2 + 2 * processes)]
         try:

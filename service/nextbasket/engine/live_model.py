@@ -14,7 +14,7 @@ from nextbasket.core.profile import Profile, pack
 from nextbasket.core.shop import Shop
 from nextbasket.core.statistics import Statistics
 from nextbasket.engine.observer import Observer
-from nextbasket.engine.processes import Processes
+from nextbasket.engine.processes import other_process
 from nextbasket.engine.results import ModelInfo, NoModelError
 from nextbasket.model.bundle import Bundle
 from nextbasket.model.encoder import PROFILES_AT_ONCE, Encoder
@@ -40,9 +40,9 @@ class LiveModel:
             raise NoModelError
         return self.recommender
 
-    async def refresh(self) -> None:
-        """Takes up the active version once it has loaded. Raises BundleError for a bad one, and keeps the old."""
-        version = self._registry and self._registry.active()
+    async def refresh(self, version: str | None = None) -> None:
+        """Takes up this version or the active one. Raises BundleError for a bad one, and keeps the old."""
+        version = version or (self._registry.active() if self._registry else None)
         if not self._registry or not version or (self.recommender and self.recommender.version == version):
             return
         if self._refused and self._refused[0] == version and time.monotonic() < self._refused[1]:
@@ -82,11 +82,11 @@ class LiveModel:
         return profiles
 
     @contextmanager
-    def in_processes(self, processes: int) -> Iterator[Profiler]:
-        """`profiles` on other cores, where there is a model to run."""
-        if processes and self._registry and self.recommender:
-            with Processes(processes) as others:
-                yield partial(others.run, _profiles_elsewhere, self._registry.models_dir / self.recommender.version)
+    def profiler(self, elsewhere: bool) -> Iterator[Profiler]:
+        """`profiles`, on another core if that is wanted and there is a model to run."""
+        if elsewhere and self._registry and self.recommender:
+            with other_process() as other:
+                yield partial(other.run, _profiles_elsewhere, self._registry.models_dir / self.recommender.version)
         else:
             yield self.profiles
 

@@ -1,15 +1,23 @@
-"""Other cores, for the model's work in a large import or export."""
+"""Other cores, for the model's work in a large import or export.
+
+Each process has a socket of its own, which ends with it. ProcessPoolExecutor shares one pipe, and waits for ever
+if a process is killed while it sends a result.
+"""
 
 import asyncio
-import atexit
 import gc
-import multiprocessing
 import os
-import signal
-import threading
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from typing import Any, TypeVar
+import pickle
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar, cast
+
+from nextbasket.core.errors import NextbasketError
 
 Result = TypeVar("Result")
 
@@ -19,22 +27,49 @@ def spare_cores() -> int:
     return cores - 1
 
 
-class Processes(ProcessPoolExecutor):
-    def __init__(self, count: int) -> None:
-        super().__init__(count, multiprocessing.get_context("spawn"), _start, gc.get_threshold())
+class Process:
+    """Runs jobs in the order given, while the next ones travel."""
 
-    def run(self, job: Callable[..., Result], *arguments: Any) -> asyncio.Future[Result]:
-        return asyncio.wrap_future(self.submit(job, *arguments))
+    def __init__(self, connection: Connection, sender: ThreadPoolExecutor, receiver: ThreadPoolExecutor) -> None:
+        self._connection, self._sender, self._receiver = connection, sender, receiver
+
+    async def run(self, job: Callable[..., Result], *arguments: Any) -> Result:
+        self._sender.submit(self._connection.send_bytes, pickle.dumps((job, arguments)))
+        # Shielded, since a reply that nobody read would pass for that of the next job.
+        reply = await asyncio.shield(asyncio.wrap_future(self._receiver.submit(self._reply)))
+        if isinstance(reply, NextbasketError):
+            raise reply
+        return cast(Result, reply)
+
+    def _reply(self) -> object:
+        try:
+            return self._connection.recv()
+        except (EOFError, OSError):
+            return NextbasketError("A process ended early, perhaps for lack of memory; run the command again.")
 
 
-def _start(*collection_thresholds: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+@contextmanager
+def other_process() -> Iterator[Process]:
+    command = [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve{gc.get_threshold()}"]
+    with ExitStack() as stack:
+        ours, theirs = socket.socketpair()
+        connection = stack.enter_context(Connection(ours.detach()))
+        sender, receiver = (stack.enter_context(ThreadPoolExecutor(1)) for _ in range(2))
+        with theirs:  # in a group of its own, Ctrl-C does not reach it
+            process = stack.enter_context(subprocess.Popen(command, stdin=theirs.fileno(), process_group=0))
+        stack.callback(process.kill)
+        yield Process(connection, sender, receiver)
+
+
+def _serve(*collection_thresholds: int) -> None:
     gc.set_threshold(*collection_thresholds)
-    atexit.register(gc.freeze)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
+    connection = Connection(sys.stdin.fileno())
+    try:
+        while True:
+            job, arguments = connection.recv()
+            try:
+                connection.send(job(*arguments))
+            except NextbasketError as error:
+                connection.send(NextbasketError(str(error)))  # not every kind can be unpickled
+    except (EOFError, OSError):  # the parent has gone
         os._exit(1)
