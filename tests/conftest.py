@@ -1,1 +1,6 @@
-pytest_plugins = ["tests.trained", "tests.servers", "tests.redis_servers"]
+from hypothesis import HealthCheck, settings
+
+pytest_plugins = ["tests.trained", "tests.redis_servers", "tests.servers"]
+
+settings.register_profile("steady", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
+settings.load_profile("steady")

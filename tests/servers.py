@@ -4,14 +4,18 @@ import json
 import os
 import select
 import signal
+import socket
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from pathlib import Path
 
 import httpx
 import pytest
+
+from tests.redis_servers import wait_until
 
 FULL_KEY, READ_KEY = "full-key-for-tests", "read-key-for-tests"
 COMMAND = [sys.executable, "-m", "nextbasket"]
@@ -29,12 +33,34 @@ class Service:
     http: httpx.Client  # sends the full key
 
     def log(self):
-        return [json.loads(line) for line in self.log_file.read_text().splitlines()]
+        return [json.loads(line) for line in self.log_file.read_text().split("\n")[:-1]]  # whole lines
 
     def worker_pids(self):
         """Under --workers. Linux only."""
         children = Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children").read_text().split()
-        return [int(pid) for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+        workers = []
+        for pid in children:
+            with suppress(FileNotFoundError, ProcessLookupError):  # it has just ended
+                if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes():
+                    workers.append(int(pid))
+        return workers
+
+    def refuses_connections(self):
+        with socket.socket() as probe:
+            return probe.connect_ex((self.http.base_url.host, self.http.base_url.port)) != 0
+
+    def post_across_sigterm(self, path, content):
+        """SIGTERM comes while the body is half sent. Returns the answer's status and content."""
+        body = json.dumps(content).encode()
+        headers = {"Content-Type": "application/json", "Content-Length": len(body), "Expect": "100-continue"}
+        with closing(HTTPConnection(self.http.base_url.host, self.http.base_url.port, timeout=60)) as connection:
+            connection.request("POST", path, body[:10], {**self.http.headers, **headers})
+            assert connection.sock.recv(1, socket.MSG_PEEK)  # "100 Continue": a worker has the request in hand
+            self.process.terminate()
+            wait_until(self.refuses_connections)
+            connection.send(body[10:])
+            response = connection.getresponse()
+            return response.status, json.load(response)
 
     def stop(self):
         self.process.terminate()

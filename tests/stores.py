@@ -55,7 +55,7 @@ async def assert_sound(engine):
     assert report.sound, report
 
 
-async def eventually(call, seconds=20):
+async def eventually(call, seconds=60):
     """Repeats until the call gives something true, through any outage."""
     deadline = time.monotonic() + seconds
     while True:

@@ -94,28 +94,30 @@ async def local(tmp_path):
         yield client
 
 
-async def stalled(start, release):
+async def stalled(start, barrier):
+    """Meets the test at the barrier once `start` is read, and again to end."""
     yield start
-    await release.wait()
+    await barrier.wait()
+    await barrier.wait()
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_REQUESTS_IN_FLIGHT", 3), ("MAX_BYTES_IN_FLIGHT", 30)])
 async def test_a_full_worker_refuses_at_once_and_recovers(local, monkeypatch, limit, value):
     monkeypatch.setattr(limits, limit, value)
-    release, url = asyncio.Event(), "/v1/users/a/baskets"
-    held = [asyncio.create_task(local.post(url, content=stalled(b"{".ljust(10), release), headers=JSON)) for _ in "123"]
-    await asyncio.sleep(0.05)
+    barrier, url = asyncio.Barrier(4), "/v1/users/a/baskets"
+    held = [asyncio.create_task(local.post(url, content=stalled(b"{".ljust(10), barrier), headers=JSON)) for _ in "123"]
+    await asyncio.wait_for(barrier.wait(), 60)
     refused = await local.post(url, json={})
     assert (refusal(refused), refused.headers["retry-after"]) == ((503, None), "1")
     assert (await local.get("/health")).status_code == 200
-    release.set()
+    await barrier.wait()
     assert [response.status_code for response in await asyncio.gather(*held)] == [422] * 3
     assert refusal(await local.post(url, content="{", headers=JSON)) == (422, "body")
 
 
 async def test_a_stalled_upload_is_given_up(local, monkeypatch):
     monkeypatch.setattr(limits, "MAX_BODY_SECONDS", 0.01)
-    response = await local.post("/v1/baskets", content=stalled(b"{", asyncio.Event()), headers=JSON)
+    response = await local.post("/v1/baskets", content=stalled(b"{", asyncio.Barrier(2)), headers=JSON)
     assert refusal(response) == (408, "body")
 
 

@@ -2,16 +2,15 @@ import json
 import logging
 import re
 import sys
-import time
 from pathlib import Path
 
 import httpx
-import pytest
 import redis
 from prometheus_client.parser import text_string_to_metric_families
 
 from nextbasket.api.logs import JsonFormatter
 from tests.api.answers import history, refusal
+from tests.redis_servers import wait_until
 from tests.servers import FULL_KEY, READ_KEY
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -94,10 +93,7 @@ def test_an_outage_gives_503_and_ends_by_itself(start_service, redis_url):
             assert "nextbasket_ready 0.0" in http.get("/metrics").text
         finally:
             server.config_set("maxmemory", 0)
-    deadline = time.monotonic() + 10
-    while http.get("/ready").status_code != 200:
-        if time.monotonic() > deadline:
-            pytest.fail("Not ready again.")
+    wait_until(lambda: http.get("/ready").status_code == 200)
     assert http.post("/v1/users/a/baskets", json=basket).status_code == 201
     assert history(http, "/v1/users/a") == {"1": {"a": 1}}
 

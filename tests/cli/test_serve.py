@@ -1,9 +1,7 @@
 import os
 import signal
-import socket
 import subprocess
 import sys
-import time
 from importlib.metadata import version
 
 import httpx
@@ -11,24 +9,13 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.api.answers import history
+from tests.redis_servers import wait_until
 from tests.servers import COMMAND, FULL_KEY, clean_environment
 
 
 def run(*arguments):
     command = [*COMMAND, *map(str, arguments)]
     return subprocess.run(command, env=clean_environment(), capture_output=True, text=True, timeout=60)
-
-
-def eventually(holds):
-    deadline = time.monotonic() + 30
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def refuses_connections(url):
-    with socket.socket() as probe:
-        return probe.connect_ex((url.host, url.port)) != 0
 
 
 def test_help_loads_nothing_heavy():
@@ -69,16 +56,8 @@ def test_what_stops_a_start_is_told_in_one_line(service, models_dir, tmp_path):
 @pytest.mark.parametrize("workers", [1, 2])
 def test_sigterm_finishes_the_request_under_way_and_the_basket_outlives_it(start_service, tmp_path, workers):
     service = start_service("--workers", workers, folder=tmp_path)
-
-    def body():
-        yield b'{"basket_id": "1", '
-        time.sleep(0.3)
-        service.process.terminate()
-        eventually(lambda: refuses_connections(httpx.URL(service.url)))
-        yield b'"items": ["a"]}'
-
-    response = service.http.post("/v1/users/a/baskets", content=body(), headers={"Content-Type": "application/json"})
-    assert (response.status_code, service.process.wait(30)) == (201, 0)
+    status, _ = service.post_across_sigterm("/v1/users/a/baskets", {"basket_id": "1", "items": ["a"]})
+    assert (status, service.process.wait(30)) == (201, 0)
     assert history(start_service(folder=tmp_path).http, "/v1/users/a") == {"1": {"a": 1}}
 
 
@@ -101,8 +80,8 @@ def test_metrics_cover_every_worker_and_outlive_one(start_service, redis_url):
             os.kill(paused, signal.SIGCONT)
     assert counted() == 10
     os.kill(workers[0], signal.SIGKILL)
-    eventually(lambda: len(set(service.worker_pids()) - set(workers)) == 1)
+    wait_until(lambda: len(set(service.worker_pids()) - set(workers)) == 1)
     assert counted() == 10
 
     service.process.kill()
-    eventually(lambda: refuses_connections(httpx.URL(service.url)))
+    wait_until(service.refuses_connections)

@@ -21,7 +21,7 @@ def figures(shop, item_ids):
     return shop.market.figures(shop.items.register(item_ids))
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(max_examples=60)
 @given(st.lists(histories, min_size=1, max_size=3), st.randoms(use_true_random=False))
 def test_changes_in_any_order_give_the_figures_of_a_fresh_snapshot(users, rng):
     steps = [(user, each) for user, history in enumerate(users) for each in history]
@@ -39,7 +39,6 @@ def test_changes_in_any_order_give_the_figures_of_a_fresh_snapshot(users, rng):
     assert np.array_equal(figures(shop, "abcdefgh"), figures(shop_of(held), "abcdefgh"))
 
 
-@settings(derandomize=True, deadline=None)
 @given(histories)
 def test_a_cancellation_undoes_the_counts_exactly(history):
     assert total([counts_of([history]), counts_change(fold(history), NO_STATISTICS, (), history)]) == {}

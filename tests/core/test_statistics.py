@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from nextbasket.core.baskets import Basket
@@ -39,14 +39,12 @@ def test_a_purchase_leaves_the_pattern_after_32_baskets():
     assert fold(baskets).rows_of(item_keys(["rare"]))["pattern"] == 1
 
 
-@settings(derandomize=True, deadline=None)
 @given(histories, st.integers(0, 12))
 def test_neither_the_division_among_calls_nor_the_order_of_items_changes_a_bit(history, cut):
     turned = [Basket(b.basket_id, b.timestamp_us, dict(reversed(b.items.items()))) for b in history]
     assert pack(advance(unpack(*pack(fold(turned[:cut]))), turned[cut:])) == pack(fold(history))
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(st.tuples(histories, st.integers(0, 12)), max_size=5))
 def test_users_who_are_folded_together_do_not_touch_each_other(users):
     together = advance_all([(fold(history[:cut]), history[cut:]) for history, cut in users])

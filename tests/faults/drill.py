@@ -7,8 +7,6 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 
-import httpx
-import msgspec
 import pytest
 
 from nextbasket.core.baskets import to_datetime
@@ -49,7 +47,7 @@ def run_drill(layout, folder, models_dir, seconds=0, writers=4, calls_between=20
 
         def let_writers_work():
             goal = calls() + calls_between
-            wait_until(lambda: calls() >= goal, 60)
+            wait_until(lambda: calls() >= goal)
 
         with repeating([writer.step for writer in crew]) as raise_failures:
             while not faults or time.monotonic() < deadline:
@@ -155,26 +153,10 @@ class _Drill:
         return astray
 
     def drain(self):
-        """SIGTERM comes while a basket is half sent."""
         basket = self.writer.basket()
-        body = msgspec.json.encode(basket)
-
-        def refuses_connections():
-            try:
-                self.http.get("/health")
-            except httpx.TransportError as error:
-                return isinstance(error, httpx.ConnectError)
-
-        def in_two_parts():
-            yield body[:10]
-            time.sleep(0.3)
-            self.service.process.terminate()
-            wait_until(refuses_connections)
-            yield body[10:]
-
-        path, headers = f"/v1/users/{self.user_id}/baskets", {"Content-Type": "application/json"}
-        with client_of(self.service) as http:
-            self.writer.note(http.post(path, content=in_two_parts(), headers=headers).raise_for_status().json(), basket)
+        status, receipt = self.service.post_across_sigterm(f"/v1/users/{self.user_id}/baskets", basket)
+        assert status == 201, receipt
+        self.writer.note(receipt, basket)
         assert self.service.process.wait(60) == 0
 
     def _outage(self, end):
@@ -189,5 +171,5 @@ class _Drill:
             end()
         ended = time.monotonic()
         self.writer.post(self.user_id, basket)
-        wait_until(lambda: self.http.get("/ready").is_success, 60)
+        wait_until(lambda: self.http.get("/ready").is_success)
         self.recoveries.append(time.monotonic() - ended)

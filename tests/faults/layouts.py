@@ -9,7 +9,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from nextbasket.store.embedded import embedded_server
-from tests.redis_servers import RedisCluster, RedisServer, wait_until
+from tests.redis_servers import NODE_TIMEOUT_MS, RedisCluster, RedisServer, wait_until
 
 
 class Single(ExitStack):
@@ -51,6 +51,7 @@ class _EmbeddedServer:
 
     def kill(self):
         self._parent.send_signal(signal.SIGSTOP)  # or it would restart the server before the outage can be seen
+        os.waitpid(self._parent.pid, os.WUNTRACED)
         os.kill(self._pid, signal.SIGKILL)
 
     def start(self):
@@ -98,9 +99,8 @@ class Cluster(ExitStack):
             wait_until(lambda: _replication(replica)["slave_repl_offset"] >= written)
         master.kill()
         yield
-        others = [node for node in cluster.nodes if node is not master]
         if self._abrupt:
-            _set_node_timeout(others, 2_000)
+            cluster.set_node_timeout(2_000)
         else:
             replica.cluster("FAILOVER", "FORCE")
         promoted = b"%s 127.0.0.1:%d" % (replica.cluster("MYID"), replica.port)
@@ -108,8 +108,8 @@ class Cluster(ExitStack):
         def agrees(node):
             return any(promoted in line and b"master" in line for line in node.cluster("NODES").splitlines())
 
-        wait_until(lambda: all(map(agrees, others)), 60)
-        _set_node_timeout(others, master.settings["cluster-node-timeout"])
+        wait_until(lambda: all(map(agrees, cluster.running())))
+        cluster.set_node_timeout(NODE_TIMEOUT_MS)
         cluster.masters[place], cluster.replicas[place] = replica, master
         master.start()
         wait_until(lambda: agrees(master) and _replication(master)["role"] == "slave")
@@ -117,8 +117,3 @@ class Cluster(ExitStack):
 
 def _replication(node):
     return node.client.info("replication")
-
-
-def _set_node_timeout(nodes, milliseconds):
-    for node in nodes:
-        node.client.config_set("cluster-node-timeout", milliseconds)

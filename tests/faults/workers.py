@@ -2,8 +2,7 @@
 
 import os
 import signal
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
 
 from tests.faults.writers import client_of
 from tests.redis_servers import wait_until
@@ -16,19 +15,18 @@ def started_workers(service):
     running = []
 
     def all_started():
-        with suppress(FileNotFoundError, ProcessLookupError, ValueError):  # a process ending, or a line half written
-            started = {line["pid"] for line in service.log() if line["message"].endswith("is serving.")}
-            running[:] = [pid for pid in service.worker_pids() if pid in started]
+        started = {line["pid"] for line in service.log() if line["message"].endswith("is serving.")}
+        running[:] = [pid for pid in service.worker_pids() if pid in started]
         return len(running) == WORKERS
 
-    wait_until(all_started, 60)
+    wait_until(all_started)
     return running
 
 
 def kill_worker(service, which=0):
     pid = started_workers(service)[which]
     os.kill(pid, signal.SIGKILL)
-    wait_until(lambda: not Path(f"/proc/{pid}/exe").exists())
+    wait_until(lambda: pid not in service.worker_pids())
 
 
 @contextmanager

@@ -32,7 +32,7 @@ def exported_and_read(users, suffix):
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@settings(max_examples=40)
 @given(drawn=histories)
 def test_any_history_reads_back_exactly(suffix, drawn):
     users = {

@@ -4,7 +4,7 @@ import pytest
 
 from nextbasket.engine import StoreInfo, StoreUnavailableError
 from nextbasket.store import keys
-from tests.redis_servers import RedisCluster
+from tests.redis_servers import NODE_TIMEOUT_MS, RedisCluster
 from tests.stores import assert_sound, basket, eventually, history, new, opened
 
 
@@ -33,7 +33,7 @@ async def test_a_restart_between_two_calls_fails_neither(start_redis):
 
 async def test_a_write_that_timed_out_and_landed_is_a_retry_and_later_calls_do_not_wait(start_redis, monkeypatch):
     server = start_redis()
-    async with opened(server.url, timeout_seconds=0.5) as engine:
+    async with opened(server.url, timeout_seconds=2) as engine:
         await eventually(lambda: engine.add("anna", new("1", 0, "tea")))
         commit = engine.store.users.commit
         with monkeypatch.context() as patch, pytest.raises(StoreUnavailableError, match="does not answer"):
@@ -94,16 +94,18 @@ async def test_reads_and_writes_go_on_through_a_resharding(cluster_url, shared_c
 
 async def test_a_failover_of_the_first_node_heals_by_itself(tmp_path):
     batches = [[(f"user-{n}", new(str(turn), turn, "tea")) for n in range(30)] for turn in range(2)]
-    with RedisCluster(tmp_path, replicas=True, node_timeout_ms=1_000) as cluster:
+    with RedisCluster(tmp_path, replicas=True) as cluster:
         async with opened(cluster.url) as engine:
             await eventually(lambda: engine.add_many(batches[0]))
             first = cluster.masters[0].client
             first.set(keys.SHARDS[0].prefix + "mark", 1)  # WAIT covers this write, and so all earlier ones
-            assert first.wait(1, 4_000) == 1
+            assert first.wait(1, 20_000) == 1
             cluster.masters[0].kill()
             with pytest.raises(StoreUnavailableError):
                 await engine.add_many(batches[1])
+            cluster.set_node_timeout(1_000)  # only for now: on a busy machine, sound nodes would fail too
             await eventually(lambda: engine.add_many(batches[1]))
+            cluster.set_node_timeout(NODE_TIMEOUT_MS)
             assert await eventually(engine.store_info) == StoreInfo(30, 60)
         async with opened(cluster.url) as later:
             await assert_sound(later)

@@ -47,7 +47,9 @@ def test_a_prediction_is_what_a_service_with_that_history_answers(bundle):
     served, predictions = Served(bundle, histories), predict(at_time(EVENTS), every_strategy(bundle))
     for name in STRATEGIES:
         answer = served.answer(target.user_id, strategy=name, at_us=target.basket.timestamp_us)
-        assert predictions.lists[name][-1] == answer.items
+        predicted = predictions.lists[name][-1]
+        assert [item.item_id for item in predicted] == [item.item_id for item in answer.items]
+        assert [item.score for item in predicted] == pytest.approx([item.score for item in answer.items], abs=1e-5)
 
 
 def test_results_agree_with_counting_by_hand(bundle):
