@@ -15,7 +15,8 @@ def trained():
     from nextbasket_training.pipeline import train
     from nextbasket_training.timeline import timeline
 
-    return train(timeline(planted_histories()), CATALOGUE, TrainOptions(gamma=0.5, epochs=6))
+    # With fewer users, so few carts hold chips that it is luck whether the blend learns what goes with them.
+    return train(timeline(planted_histories(users=200)), CATALOGUE, TrainOptions(gamma=0.5, epochs=6))
 
 
 @pytest.fixture(scope="session")

@@ -18,7 +18,7 @@ from tests.planted import START_US, planted_histories
 
 @pytest.fixture
 def orders(tmp_path):
-    history_frame(planted_histories(users=30)).write_csv(tmp_path / "orders.csv")
+    history_frame(planted_histories(users=60)).write_csv(tmp_path / "orders.csv")
     return tmp_path / "orders.csv"
 
 
@@ -34,7 +34,7 @@ def test_a_nightly_retrain_reads_history_and_catalogue_from_redis(orders, redis_
     registry = Registry(tmp_path / "models")
     bundle = registry.load(registry.active())
     assert all(name in result.stdout for name in ("learned", "frequency", "Saved and activated"))
-    assert (bundle.manifest.data.baskets, bundle.manifest.settings.gamma) == (30 * 14, 0.5)
+    assert (bundle.manifest.data.baskets, bundle.manifest.settings.gamma) == (60 * 14, 0.5)
     assert {item.item_id: item.name for item in bundle.network.items}["soup"] == "Leek soup"
 
 

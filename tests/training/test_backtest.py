@@ -70,8 +70,8 @@ def test_a_cut_outside_the_orders_is_refused(day):
 
 
 def test_only_a_significantly_worse_model_is_held_back(bundle):
-    poor = with_default(bundle, "popular")
-    assert [compare(*pair, EVENTS).worse for pair in ((poor, bundle), (bundle, poor), (bundle, bundle))] == [
+    poor, events = with_default(bundle, "popular"), timeline(planted_histories(seed=3))
+    assert [compare(*pair, events).worse for pair in ((poor, bundle), (bundle, poor), (bundle, bundle))] == [
         True,
         False,
         False,

@@ -15,7 +15,7 @@ from nextbasket_training.networks.windows import WINDOW, Windows
 from nextbasket_training.progress import SILENT
 from nextbasket_training.team import joined
 from nextbasket_training.timeline import TrainingError, timeline
-from tests.planted import CYCLE, planted_histories
+from tests.planted import CYCLE, ODDS, planted_histories
 from tests.shops import basket, fold
 
 
@@ -48,10 +48,12 @@ def test_a_planted_cycle_is_foreseen_for_users_never_seen(options):
 
 
 def test_the_papers_own_loss_can_train_the_network():
-    events = timeline(planted_histories())
+    rng = random.Random(0)  # each user keeps to three items, so the best sellers that it starts from are little help
+    own = {str(user): rng.sample(ODDS, 3) for user in range(60)}
+    events = timeline((user_id, [basket(day, *items) for day in range(14)]) for user_id, items in own.items())
     with joined("cpu") as team:
-        trainer = Trainer(events, 600, TrainOptions(loss="beacon"), team, SILENT)
-        assert trainer.validate(trainer.fit().module) > trainer.validate(trainer.start(0.5, 0.3).module) + 0.05
+        trainer = Trainer(events, 600, TrainOptions(loss="beacon", gamma=0.5), team, SILENT)
+        assert trainer.validate(trainer.fit().module) > trainer.validate(trainer.start(0.5, 0.3).module) + 0.15
 
 
 def test_noise_is_not_foreseen():
