@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import torch
@@ -25,7 +25,7 @@ from nextbasket_training.networks.prmnbr import Prmnbr
 from nextbasket_training.networks.windows import WINDOW
 from nextbasket_training.progress import SILENT, Progress
 from nextbasket_training.team import joined
-from nextbasket_training.timeline import Event, periods, summary
+from nextbasket_training.timeline import Event, earlier_periods, periods, summary
 from nextbasket_training.tuning import FormulaTable, tuned
 
 
@@ -58,6 +58,12 @@ def prepare(
     with joined(options.device) as team:
         progress = SILENT if team.rank else progress
         early = Trainer(events, cuts.blend, options, team, progress).fit()
+        gamma, alpha = (early.module.gamma, early.module.alpha) if isinstance(early.module, Prmnbr) else (None, None)
+        stages, later = [(cuts, early, options.max_examples)], cuts.validation - cuts.blend
+        if later < options.max_examples / 2 and (before := earlier_periods(events, cuts)):
+            progress.say("Training an earlier network, so that the blend has more baskets that a network has not seen")
+            first = Trainer(events, before.blend, replace(options, gamma=gamma, alpha=alpha), team, SILENT).fit()
+            stages = [(before, first, options.max_examples - later), (cuts, early, later)]
         progress.say("Bringing the network up to the validation baskets")
         latest = Trainer(events, cuts.validation, options, team, progress).refresh(early)
     if team.rank:
@@ -67,16 +73,18 @@ def prepare(
     sold = best_sellers(events)
     network = export_network(latest, events[: cuts.validation], sold, catalogue)
     held_out = Collector(events, cuts, network, progress).held_out()
-    gamma, alpha = (early.module.gamma, early.module.alpha) if isinstance(early.module, Prmnbr) else (None, None)
     settings = tuned(Settings(options.network, loss, options.seed, WINDOW, gamma, alpha, 0, 0, 0), held_out.formulas)
 
     progress.say("Computing the blend's signals")
-    collector = Collector(events, cuts, export_network(early, events[: cuts.blend], sold, catalogue), progress)
+    examples = []
+    for stage, fitted, most in stages:
+        collector = Collector(events, stage, export_network(fitted, events[: stage.blend], sold, catalogue), progress)
+        examples += collector.examples(settings.empg_threshold, most, options.seed)
     return Material(
         data=summary(events),
         network=network,
         settings=settings,
-        examples=collector.examples(settings.empg_threshold, options.max_examples, options.seed),
+        examples=examples,
         validation_start=to_datetime(events[cuts.validation].basket.timestamp_us),
         validation=held_out.examples(settings.empg_threshold),
         formulas=held_out.formulas,

@@ -11,6 +11,7 @@ from nextbasket.model.manifest import DataSummary
 MIN_RETURN_VISITS = 10
 NETWORK_SHARE, VALIDATION_SHARE = 0.55, 0.06
 MAX_VALIDATION_BASKETS = 5_000
+_EARLIER_SHARE, _MIN_EARLIER_VISITS = 0.4, 1_000
 
 
 class TrainingError(NextbasketError):
@@ -61,6 +62,15 @@ def periods(events: Sequence[Event]) -> Periods:
     validation = max(bisect_left(moments, returns[-held_out]), 2)
     blend = min(max(bisect_left(moments, returns[int(NETWORK_SHARE * len(returns))]), 1), validation - 1)
     return Periods(position_of(events, moments[blend]), position_of(events, moments[validation]))
+
+
+def earlier_periods(events: Sequence[Event], cuts: Periods) -> Periods | None:
+    """Divides the network's period again, where its first part is enough to train another."""
+    returns = [event.basket.timestamp_us for event in events[: cuts.blend] if event.earlier]
+    if _EARLIER_SHARE * len(returns) < _MIN_EARLIER_VISITS:
+        return None
+    moment = returns[int(_EARLIER_SHARE * len(returns))]
+    return Periods(position_of(events, moment), cuts.blend) if moment > returns[0] else None
 
 
 def summary(events: Sequence[Event]) -> DataSummary:

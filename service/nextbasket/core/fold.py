@@ -118,7 +118,6 @@ def _advance_habits(habits: Habits, basket: Basket, repeats: int) -> Habits:
         baskets=habits.baskets + 1,
         items=habits.items + size - repeats,
         lines=habits.lines + size,
-        first_s=habits.first_s if habits.baskets else basket.timestamp_us // SECOND_US,
         last_us=basket.timestamp_us,
         last_size=size,
         last_repeats=repeats,

@@ -56,7 +56,7 @@ _LOYALTY = ("category_again_next", "category_again_soon", "category_again_after_
 SIGNALS = (*_OWN, *_ITEM, *_CONTEXT, "correlation", "neighbours", *_LOYALTY, "same_hour", "same_weekday")
 _AT = {name: row for row, name in enumerate(SIGNALS)}
 
-_HABITS = [name for name in Habits._fields if name not in ("first_s", "last_us")]
+_HABITS = [name for name in Habits._fields if name != "last_us"]
 _AVERAGED = (
     "baskets_12",
     "days_30",
@@ -64,15 +64,13 @@ _AVERAGED = (
     "share",
     "focus_share",
     "trend_4",
-    "buyers",
-    "returners",
     "neighbours",
     "same_hour",
     "same_weekday",
 )
+# The history's age and store-wide totals are left out: the blend would take them for a calendar.
 VISIT_SIGNALS = (
     *_HABITS,
-    "days_since_first_basket",
     "hours_since_last_basket",
     "cart_size",
     *(f"mean_{name}" for name in _AVERAGED),  # over the user's items
@@ -166,9 +164,8 @@ def _name_likeness(candidates: Candidates, interest: Array) -> Array:
 def _visit_signals(candidates: Candidates, averaged: Array, clocks: Array) -> Array:
     habits, at_s = candidates.habits, candidates.at_s
     known = (habits[:, 0] > 0) / DAY_SECONDS
-    days_since_first = (at_s - habits[:, _HABIT["first_s"]]) * known
     hours_since_last = (at_s - habits[:, _HABIT["last_us"]] / SECOND_US) * known * 24
-    plain = np.concatenate([habits.T[_HABIT_COLUMNS], [days_since_first, hours_since_last, candidates.cart_size]])
+    plain = np.concatenate([habits.T[_HABIT_COLUMNS], [hours_since_last, candidates.cart_size]])
     sizes = np.bincount(candidates.owner[: averaged.shape[1]], minlength=len(habits))
     means, some = np.zeros((len(averaged), len(habits))), sizes.nonzero()[0]
     means[:, some] = np.add.reduceat(averaged, (sizes.cumsum() - sizes)[some], axis=1) / sizes[some]

@@ -55,7 +55,6 @@ class Habits(NamedTuple):
     baskets: float = 0
     items: float = 0
     lines: float = 0
-    first_s: float = 0
     last_us: float = 0  # exact: a double holds microseconds until the year 2255
     last_size: float = 0
     last_repeats: float = 0

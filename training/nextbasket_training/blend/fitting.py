@@ -41,13 +41,13 @@ def fit_blend(
     blend = Blend(sample.signals, sample.visits).to(device)
     # The fewer the examples, the more noise and decay hold the blend near where it starts.
     blend.by_signals.noise = min(1, 500 / len(examples)) if len(examples) < 10_000 else 0
-    blend.by_visit.noise = min(1, 1_500 / len(examples))
+    blend.by_visit.noise = min(1, 5_000 / len(examples))
     size = int(np.clip(len(examples) // MIN_STEPS, 4, BATCH_BASKETS))
     epochs, starts = (
         int(np.clip(WANTED_BASKETS // len(examples), MIN_EPOCHS, MAX_EPOCHS)),
         range(0, len(examples), size),
     )
-    optimiser = torch.optim.AdamW(blend.parameters(), weight_decay=max(0.02, 2_000 / len(examples)), fused=True)
+    optimiser = torch.optim.AdamW(blend.parameters(), weight_decay=max(0.02, 4_000 / len(examples)), fused=True)
     schedule = OneCycleLR(optimiser, LEARNING_RATE, max(epochs * len(starts), 20), pct_start=0.1, cycle_momentum=False)
     # The shop changes, so the latest basket is drawn seven times as often as the first.
     recency = np.exp(np.linspace(0, 2, len(examples)))
