@@ -100,6 +100,12 @@ def test_a_carts_companion_rises(served, strategy, user_id):
     assert score > 2 * old_score
 
 
+def test_a_shop_of_regulars_gives_an_unknown_visitor_about_everyones_chances(bundle):
+    chances = {item.item_id: item.score for item in Served(bundle, planted_histories()).answer(None, k=100).items}
+    assert chances["salsa"] == pytest.approx(0.15, abs=0.12)
+    assert chances["soup"] == pytest.approx(1 / 3, abs=0.15)
+
+
 def test_one_basket_after_a_months_silence_barely_moves_other_users_lists(bundle):
     histories = planted_histories()
     before, after = Served(bundle, histories), Served(bundle, [*histories, ("late", [basket(126, *ODDS[:5])])])

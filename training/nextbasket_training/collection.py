@@ -24,9 +24,13 @@ from nextbasket_training.replay import Question, Replay
 from nextbasket_training.timeline import MAX_VALIDATION_BASKETS, Event, Periods
 from nextbasket_training.tuning import FormulaTable, formula_table
 
-CART_SHARE = 0.25  # of the baskets that the companions were not counted from are learned again, a part as the cart
 WARM_UP_SHARE = 0.1  # of the timeline is too early for the store-wide figures to mean much
 MAX_LAG = 32
+# Some baskets are learned again: as many as wanted, within a least and a greatest share.
+_ANONYMOUS = 500, 0.02, 0.3  # with their customer unknown, since a shop of regulars shows no such visit
+_WITH_CART = 1_500, 0.25, 1.0  # with a part as the cart, of those that the companions were not counted from
+
+_Visit = tuple[Request, list[str]]  # and the items to predict
 
 
 @dataclass(frozen=True)
@@ -74,22 +78,27 @@ class Collector:
         seen = _latest_mostly(np.arange(int(WARM_UP_SHARE * blend), blend), most - len(later), rng)
         shop, gatherer, questions = self._replay([*seen.tolist(), *later.tolist()], "Computing signals")
         maker, examples = self._maker(shop, empg_threshold), []
+        anonymous_share, cart_share = _share(len(seen) + len(later), *_ANONYMOUS), _share(len(later), *_WITH_CART)
         for batch in questions:
-            requests, truths = self._requests(batch), [[*e.basket.items] for e, _ in batch]
-            examples += maker.examples(gatherer.gather(requests), truths, training=rng)
-            carts = [
-                (request, rng.permutation(len(truth)), sorted(truth))
-                for request, truth in zip(requests, truths, strict=True)
-                if len(truth) > 1 and self._unseen(request.query.at_us) and rng.random() < CART_SHARE
+            known = [
+                (request, sorted(e.basket.items)) for request, (e, _) in zip(self._requests(batch), batch, strict=True)
             ]
-            truths = []
-            for request, order, items in carts:
-                size = rng.integers(1, len(items))
-                request.query.cart = tuple(items[n] for n in order[:size])
-                truths.append([items[n] for n in order[size:]])
-            if carts:
-                examples += maker.examples(gatherer.gather([request for request, _, _ in carts]), truths, training=rng)
+            anonymous = [(Request(None, r.query), truth) for r, truth in known if rng.random() < anonymous_share]
+            with_carts = [self._with_carts(visits, cart_share, rng) for visits in (known, anonymous)]
+            for visits in (known, anonymous, *with_carts):
+                if visits:
+                    requests, truths = zip(*visits, strict=True)
+                    examples += maker.examples(gatherer.gather(requests), truths, training=rng)
         return [example for example in examples if len(example.bought)]
+
+    def _with_carts(self, visits: Sequence[_Visit], share: float, rng: np.random.Generator) -> list[_Visit]:
+        """Some of the visits again, with a part of the basket as the cart."""
+        divided = []
+        for request, truth in visits:
+            if len(truth) > 1 and self._unseen(request.query.at_us) and rng.random() < share:
+                items, size = [truth[n] for n in rng.permutation(len(truth))], rng.integers(1, len(truth))
+                divided.append((replace(request, query=replace(request.query, cart=tuple(items[:size]))), items[size:]))
+        return divided
 
     def _maker(self, shop: Shop, empg_threshold: float) -> ExampleMaker:
         return ExampleMaker(shop, Matches(self._network.tables), empg_threshold, self._dates_only)
@@ -110,6 +119,10 @@ class Collector:
         replay = Replay()
         gatherer = Gatherer(self._encoder, replay.shop)
         return replay.shop, gatherer, replay.questions(self._events, self._progress.over(asked, text), self._lag)
+
+
+def _share(baskets: int, wanted: int, least: float, greatest: float) -> float:
+    return min(max(wanted / max(baskets, 1), least), greatest)
 
 
 def _latest_mostly(positions: Array, count: int, rng: np.random.Generator) -> Array:

@@ -42,11 +42,12 @@ _OWN = {
 }
 _ITEM = dict.fromkeys(FIGURES, 1.0) | dict.fromkeys(FIGURES[SHARES], 1e-6)
 _CONTEXT = {
-    "expected": 1e-6,  # the item's share of the user's recent baskets, shrunk toward everyone's; and the cart's pull
+    "expected": 1e-6,  # the item's share of the user's recent baskets, shrunk toward everyone's
     "category_recent": 0.05,
     "category_this_week": 0.05,
     "category_items": 0.5,
     "name_likeness": 0.01,
+    "cart_lift": 1.0,  # the cart's pull, as a multiple of `expected`
     "cart_companions": 0.01,
     "cart_habit": 0.05,
     "cart_category": 0.05,
@@ -95,7 +96,8 @@ def signals(candidates: Candidates, empg_threshold: float) -> tuple[Array, Array
         candidates.owner
     )
     if candidates.cart_size.any():
-        values[_AT["expected"]] += candidates.cart[0] / (candidates.cart_size + 1).take(candidates.owner)
+        pull = candidates.cart[0] / (candidates.cart_size + 1).take(candidates.owner)
+        values[_AT["cart_lift"]] = pull / (values[_AT["expected"]] + _CONTEXT["expected"])
     if candidates.loyalty.shape[1] > 1:
         _category_signals(candidates, out=values)
     if own and candidates.words.shape[1]:

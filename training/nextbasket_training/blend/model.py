@@ -19,8 +19,8 @@ MATCHES = (
     "item_again_soon",
     "item_again_after_first",
 )
-# The perceptron corrects this signal, so a shop too small to teach it anything still gets a sound list.
-_EXPECTED = SIGNALS.index("expected")
+# The perceptron corrects the sum of these, so a shop too small to teach it anything still gets a sound list.
+_EXPECTED, _CART_LIFT = SIGNALS.index("expected"), SIGNALS.index("cart_lift")
 
 
 class Matches(nn.Module):
@@ -94,7 +94,7 @@ class Blend(nn.Module):
         self.widen = nn.Linear(VISIT_HIDDEN, HIDDEN)
         self.narrow = nn.Linear(HIDDEN, NARROW)
         self.last = nn.Parameter(torch.zeros(1, NARROW))
-        self.calibration = Standardised(visits.T, 3)
+        self.calibration = Standardised(visits.T, 4)
         for parameter in self.calibration.parameters():
             nn.init.zeros_(parameter)
 
@@ -104,14 +104,15 @@ class Blend(nn.Module):
             hidden + functional.embedding(owner, self.widen(self.by_visit(self._bounded(visits)).relu()))
         )
         correction = functional.linear(self.last, torch.relu(self.narrow(hidden)))[0]
-        return signals[_EXPECTED] - 13.8 + correction  # log(1e-6) takes the signal's scale out again
+        return signals[_EXPECTED] - 13.8 + signals[_CART_LIFT] + correction  # log(1e-6) takes a scale out again
 
     def calibrated(self, ranks: Tensor, visits: Tensor, owner: Tensor) -> Tensor:
-        """Logits that rise with the rank, by a shift and two slopes that depend on the visit."""
+        """Logits that rise with the rank, by a shift and three slopes that depend on the visit."""
         terms = self.calibration(self._bounded(visits))
-        shift, low, high = functional.embedding(owner, torch.cat([terms[:, :1] - 2, terms[:, 1:].exp()], dim=1)).T
+        terms = torch.cat([terms[:, :1] - 2, terms[:, 1:].exp()], dim=1)
+        shift, low, middle, high = functional.embedding(owner, terms).T
         centred = ranks + 2
-        logits: Tensor = shift + low * centred.clamp(max=0) + high * centred.relu()
+        logits: Tensor = shift + low * centred.clamp(max=0) + middle * centred.clamp(0, 1) + high * (centred - 1).relu()
         return logits
 
     def _bounded(self, visits: Tensor) -> Tensor:
