@@ -63,6 +63,11 @@ async def test_concurrent_calls_share_one_round_trip_and_one_batch(engine, obser
     assert together == [await listed(engine, user_id) for user_id in users]
 
 
+async def test_best_sellers_that_were_asked_for_are_no_fallback(engine, observer):
+    await engine.recommend(USERS[0], Query(day(200), strategy="popular"))
+    assert observer.calls["answered"] == [(1, 0)]
+
+
 async def test_a_call_never_gets_a_read_that_was_sent_before_it_came(engine, monkeypatch):
     glance, under_way, release = engine.store.users.glance, asyncio.Event(), asyncio.Event()
 
