@@ -2,6 +2,7 @@
 
 import asyncio
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -16,7 +17,8 @@ Position = tuple[int, int]  # a log entry's id: milliseconds, and a sequence num
 _START = dict.fromkeys(range(keys.SHARD_COUNT), (0, 0))
 _POSITIONS = "positions"  # the snapshot's field beside its tables
 _ENTRIES_AT_ONCE = 200
-_CHANGE = msgspec.msgpack.Decoder(Counts)
+_BYTES_A_TURN = 2**16  # of the event loop
+_CHANGE, _TABLE = msgspec.msgpack.Decoder(dict[str, msgspec.Raw]), msgspec.msgpack.Decoder(dict[str, int])
 
 # Gives the last id, whether the log still leads on from the entry ARGV[1], and the entries after that one.
 _READ_LOG = Script("""
@@ -54,15 +56,34 @@ class Reading:
 def add_into(counts: Counts, change: Counts) -> None:
     """In time that grows with `change` alone. Takes over its tables."""
     for name, amounts in change.items():
-        table = counts.setdefault(name, amounts)
-        if table is not amounts:
-            for key, amount in amounts.items():
-                if summed := table.get(key, 0) + amount:
-                    table[key] = summed
-                else:
-                    del table[key]
-        if not table:
-            del counts[name]
+        _add_table(counts, name, amounts)
+
+
+def _add_table(counts: Counts, name: str, amounts: dict[str, int]) -> None:
+    table = counts.setdefault(name, amounts)
+    if table is not amounts:
+        for key, amount in amounts.items():
+            if summed := table.get(key, 0) + amount:
+                table[key] = summed
+            else:
+                del table[key]
+    if not table:
+        del counts[name]
+
+
+async def _add_entries(counts: Counts, entries: Iterable[bytes]) -> None:
+    """A table at a time, so that a large catalogue's stays in the processor's cache."""
+    tables: defaultdict[str, list[msgspec.Raw]] = defaultdict(list)
+    for entry in entries:
+        for name, amounts in _CHANGE.decode(entry).items():
+            tables[name].append(amounts)
+    read = 0
+    for name, parts in tables.items():
+        for amounts in parts:
+            _add_table(counts, name, _TABLE.decode(amounts))
+            if (read := read + len(amounts)) > _BYTES_A_TURN:
+                read = 0
+                await asyncio.sleep(0)
 
 
 class Ledger:
@@ -79,17 +100,16 @@ class Ledger:
                 for shard, (ms, n) in zip(unread, starts, strict=True)
             ]
             replies, unread = zip(unread, await self._router.run(commands), strict=True), []
+            changes: list[bytes] = []
             for shard, (last, joined, entries) in replies:
                 reading.broken |= not joined
                 if len(entries) == _ENTRIES_AT_ONCE:
                     last = entries[-1][0]
                     unread.append(shard)
                 reading.positions[shard.number] = _position(last)
-                for _, (_, data) in entries:
-                    add_into(reading.counts, _CHANGE.decode(data))
-                    reading.log_bytes += len(data)
-                if entries:
-                    await asyncio.sleep(0)
+                changes += (data for _, (_, data) in entries)
+            await _add_entries(reading.counts, changes)
+            reading.log_bytes += sum(map(len, changes))
         return reading
 
     async def load(self, every_day: bool = False) -> Reading:
@@ -148,7 +168,7 @@ def _encode_table(table: dict[str, int] | None) -> bytes:
 
 
 def _decode_tables(tables: Iterable[tuple[str, bytes]]) -> Counts:
-    return {name: msgspec.msgpack.decode(zlib.decompress(data), type=dict[str, int]) for name, data in tables}
+    return {name: _TABLE.decode(zlib.decompress(data)) for name, data in tables}
 
 
 def _decode_positions(mark: bytes) -> dict[int, Position]:
