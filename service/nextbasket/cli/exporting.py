@@ -1,11 +1,13 @@
 """`nextbasket export`."""
 
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nextbasket.cli.bulk import progress_bar, with_engine
+from nextbasket.cli.option_groups import option
 from nextbasket.cli.store_options import DEFAULT_MODELS_DIR, DataDir, ModelsDir, RedisUrl, TrustDurability
 from nextbasket.core.limits import MAX_DUE_DAYS, MAX_K
 from nextbasket.core.query import Mode, Query, Strategy
@@ -13,20 +15,12 @@ from nextbasket.core.query import Mode, Query, Strategy
 if TYPE_CHECKING:
     from nextbasket.engine import Engine
 
-
-def _asking(name: str, text: str, *flags: str, **settings: Any) -> Any:
-    variable = f"NEXTBASKET_{name.upper().replace('-', '_')}"
-    return typer.Option(
-        *flags or [f"--{name}"], envvar=variable, help=text, rich_help_panel="Recommendations", **settings
-    )
+_asking = partial(option, rich_help_panel="Recommendations")
 
 
 def export(
     path: Annotated[Path, typer.Argument(metavar="FILE", help="A .csv, .parquet or .jsonl file to write.")],
-    history: Annotated[
-        bool,
-        typer.Option("--history", envvar="NEXTBASKET_HISTORY", help="Write every basket, in a form that imports back."),
-    ] = False,
+    history: Annotated[bool, option("history", "Write every basket, in a form that imports back.")] = False,
     k: Annotated[str, _asking("k", f"Items a customer: 1 to {MAX_K}, or auto.", "--k", "-k", metavar="N")] = "10",
     strategy: Annotated[Strategy | None, _asking("strategy", "Without it, the model's default.")] = None,
     mode: Annotated[Mode, _asking("mode", "Only items bought before, or only new ones.")] = "all",

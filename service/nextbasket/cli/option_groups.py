@@ -11,8 +11,10 @@ import typer
 _Result = TypeVar("_Result")
 
 
-def option(name: str, text: str, **more: Any) -> Any:
-    return typer.Option(f"--{name}", envvar=f"NEXTBASKET_{name.upper().replace('-', '_')}", help=text, **more)
+def option(name: str, text: str, *flags: str, **more: Any) -> Any:
+    """`--name`, unless other flags are given, and its `NEXTBASKET_*` variable."""
+    variable = f"NEXTBASKET_{name.upper().replace('-', '_')}"
+    return typer.Option(*flags or [f"--{name}"], envvar=variable, help=text, **more)
 
 
 def with_option_groups(command: Callable[..., _Result]) -> Callable[..., _Result]:

@@ -18,7 +18,7 @@ _PAGE_SHIFT = 56
 
 def is_paged(head: bytes) -> bool:
     habits = habits_of(head)
-    return habits is not None and habits.items > PAGED_ITEMS
+    return habits is not None and _has_pages(habits)
 
 
 def pages_of(item_ids: Iterable[str]) -> set[int]:
@@ -28,7 +28,7 @@ def pages_of(item_ids: Iterable[str]) -> set[int]:
 def at_hand(statistics: Statistics) -> Statistics:
     """The rows that a write has without any page. A model's outlook may depend on no others."""
     habits, rows = statistics.habits, statistics.rows
-    if habits.items <= PAGED_ITEMS:
+    if not _has_pages(habits):
         return statistics
     return Statistics(habits, rows.compress(_recent(rows, habits) | strongest(rows, HEAD_ROWS)))
 
@@ -36,7 +36,7 @@ def at_hand(statistics: Statistics) -> Statistics:
 def paginate(profile: Profile, numbers: Collection[int]) -> tuple[bytes, dict[int, bytes]]:
     """The tail to store, and these pages, of which the profile must hold every row."""
     habits = habits_of(profile.head)
-    if habits is None or habits.items <= PAGED_ITEMS:
+    if habits is None or not _has_pages(habits):
         return profile.tail, {}
     tail, rows = np.frombuffer(profile.tail, ROW), _distinct(head_parts(profile.head)[1], profile.tail)
     starts = (rows["key"] >> _PAGE_SHIFT).searchsorted(np.arange(len(ALL_PAGES) + 1, dtype=np.uint64)).tolist()
@@ -51,6 +51,10 @@ def with_pages(profile: Profile, pages: Iterable[bytes]) -> Profile:
     in_tail = np.ones(len(rows), bool)
     in_tail[rows["key"].searchsorted(np.frombuffer(head, ROW)["key"])] = False
     return Profile(profile.head, rows.compress(in_tail).tobytes())
+
+
+def _has_pages(habits: Habits) -> bool:
+    return habits.items > PAGED_ITEMS
 
 
 def _recent(rows: Array, habits: Habits) -> Array:

@@ -73,7 +73,7 @@ class LiveShop:
         reached = self._item_change
         async for reached, items in self._store.items.changes(self._item_change):  # noqa: B007
             if items:
-                self.shop.catalogue.hint(item.hinted for item in items if item.hinted)
+                self.shop.catalogue.hint(filter(None, (item.hinted for item in items)))
                 self.shop.catalogue.update(item.said for item in items)
         self._item_change = reached
 

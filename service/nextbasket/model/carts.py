@@ -9,7 +9,7 @@ from nextbasket.core.candidates import Candidates
 from nextbasket.core.correlation import Neighbours
 from nextbasket.core.item_table import ItemTable
 from nextbasket.core.ranking import MAX_BATCH
-from nextbasket.core.statistics import Array
+from nextbasket.core.statistics import PATTERN_BASKETS, Array
 from nextbasket.model.vocabulary import Vocabulary
 
 COMPANIONS = 32  # candidates a cart, shared among its items
@@ -66,7 +66,7 @@ def _own_habit(lines: CartLines, candidates: Candidates) -> Array:
     bought = candidates.bought
     owner = candidates.owner[: len(bought)]
     patterns = bought["pattern"] << (candidates.habits[:, 0].astype(np.uint32).take(owner) - bought["last_basket"])
-    held = np.unpackbits(patterns.view(np.uint8)).reshape(len(bought), 32).astype(np.float32)
+    held = np.unpackbits(patterns.view(np.uint8)).reshape(len(bought), PATTERN_BASKETS).astype(np.float32)
     cart_cells, cells = (
         np.sort(lines.rows * MAX_BATCH + lines.owner),
         candidates.rows[: len(bought)] * MAX_BATCH + owner,
