@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -65,13 +66,21 @@ def test_noise_is_not_foreseen():
 @pytest.mark.parametrize("network", ["prmnbr", "dream"])
 def test_a_write_in_onnx_equals_training_in_torch_at_every_history_length_and_in_any_batch(network):
     fitted = fit(planted_histories(20), network=network, epochs=2)
-    encoder = Encoder(export_network(fitted, [], [], []), NO_MODEL)
+    exported, states = export_network(fitted, [], [], []), []
+
+    def watched(*inputs):
+        outputs = exported.encode(*inputs)
+        states.extend(outputs[0])
+        return outputs
+
+    encoder = Encoder(replace(exported, encode=watched), NO_MODEL)
     history = planted_histories(1, baskets=40, seed=2)[0][1]
     for n in (0, WINDOW + 2):
         history[n] = Basket(history[n].basket_id, history[n].timestamp_us, {"never seen": 1.0})
     every_item = np.arange(len(fitted.item_ids) + 1)
     users = [fold(history[:length]) for length in range(1, len(history))]
     profiles = encoder.profiles(users)
+    assert np.array(states) == pytest.approx(states_in_training(fitted, history).numpy(), abs=1e-4)
     assert profiles == [encoder.profiles([user])[0] for user in users]
     for profile, expected in zip(profiles, states_in_training(fitted, history), strict=True):
         state = expected.numpy()
