@@ -3,8 +3,8 @@
 import random
 from datetime import UTC, datetime
 
-from nextbasket.core.baskets import DAY_US, SECOND_US, Basket, to_microseconds
-from nextbasket.core.catalogue import ItemFacts
+from nextbasket.customers.baskets import DAY_US, SECOND_US, Basket, to_microseconds
+from nextbasket.shop.catalogue import ItemFacts
 
 START_US = to_microseconds(datetime(2024, 1, 1, tzinfo=UTC))
 CYCLE = ("soup", "curry", "pasta")

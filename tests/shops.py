@@ -2,14 +2,14 @@
 
 from hypothesis import strategies as st
 
-from nextbasket.core.baskets import DAY_US, Basket
-from nextbasket.core.counts import counts_change, total
-from nextbasket.core.fold import advance
-from nextbasket.core.profile import Request
-from nextbasket.core.query import Query
-from nextbasket.core.shop import Shop
-from nextbasket.core.statistics import NO_STATISTICS
+from nextbasket.customers.baskets import DAY_US, Basket
+from nextbasket.customers.fold import advance
+from nextbasket.customers.statistics import NO_STATISTICS
 from nextbasket.model.recommender import Recommender
+from nextbasket.scoring.query import Query
+from nextbasket.scoring.request import Request
+from nextbasket.shop.counts import counts_change, total
+from nextbasket.shop.shop import Shop
 from tests.planted import START_US
 
 
@@ -22,7 +22,7 @@ def fold(baskets):
 
 
 def counts_of(histories):
-    return total(counts_change(NO_STATISTICS, fold(baskets), baskets, ()) for baskets in histories)
+    return total(counts_change(NO_STATISTICS, (), baskets) for baskets in histories)
 
 
 def shop_of(histories):

@@ -5,9 +5,9 @@ import time
 
 import polars as pl
 
-from nextbasket.core.baskets import DAY_US, Basket
+from nextbasket.customers.baskets import DAY_US, Basket
 from nextbasket.engine import Engine, EngineOptions, NewBasket, StoreUnavailableError
-from nextbasket.engine.checking import check_store
+from nextbasket.jobs.checking import check_store
 from nextbasket.orders import Orders, history_frame
 from tests.planted import START_US
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from benchmarks.accuracy.data import MIN_HISTORY
-from nextbasket.core.signals import SIGNALS, VISIT_SIGNALS
+from nextbasket.scoring.signals import SIGNALS, VISIT_SIGNALS
 from nextbasket_training.backtest.splits import Split
 from nextbasket_training.blend.examples import Example
 from nextbasket_training.blend.fitting import fit_blend, hits_of

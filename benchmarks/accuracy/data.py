@@ -5,9 +5,9 @@ from datetime import datetime
 from pathlib import Path
 
 from benchmarks.accuracy.simulation import corner_shop
-from nextbasket.core.baskets import to_microseconds
-from nextbasket.core.catalogue import ItemFacts
+from nextbasket.customers.baskets import to_microseconds
 from nextbasket.orders import read_catalogue, read_orders
+from nextbasket.shop.catalogue import ItemFacts
 from nextbasket_training.backtest.splits import Split, at_time, last_baskets
 from nextbasket_training.timeline import timeline
 

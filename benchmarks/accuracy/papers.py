@@ -5,8 +5,8 @@ import numpy as np
 import torch
 
 from benchmarks.accuracy.data import MIN_HISTORY, K
-from nextbasket.core.catalogue import ItemFacts
 from nextbasket.model.train_options import TrainOptions
+from nextbasket.shop.catalogue import ItemFacts
 from nextbasket_training.backtest.splits import Split, last_baskets
 from nextbasket_training.collection import Collector
 from nextbasket_training.corpus import best_sellers, corpus_of

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from benchmarks.accuracy.data import MIN_HISTORY, K
-from nextbasket.core.baskets import DAY_US
+from nextbasket.customers.baskets import DAY_US
 from nextbasket_training.backtest.splits import Split
 from nextbasket_training.metrics import ndcg
 

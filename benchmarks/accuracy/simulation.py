@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextbasket.core.baskets import DAY_US, Basket
+from nextbasket.customers.baskets import DAY_US, Basket
 
 CUSTOMERS, DAYS, ITEMS, HABITS = 100, 3 * 365, 400, 30
 _FIRST_DAY = 18_262  # 2020-01-01

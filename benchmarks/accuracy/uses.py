@@ -6,12 +6,12 @@ from collections import defaultdict
 import numpy as np
 
 from benchmarks.accuracy.data import MIN_HISTORY, K
-from nextbasket.core import empg
-from nextbasket.core.baskets import DAY_SECONDS, DAY_US, SECOND_US
-from nextbasket.core.fold import advance
-from nextbasket.core.query import STRATEGIES, Query
-from nextbasket.core.statistics import NO_STATISTICS, Statistics, item_keys
+from nextbasket.customers.baskets import DAY_SECONDS, DAY_US, SECOND_US
+from nextbasket.customers.fold import advance
+from nextbasket.customers.statistics import NO_STATISTICS, Statistics, item_keys
 from nextbasket.model.bundle import Bundle
+from nextbasket.scoring import empg
+from nextbasket.scoring.query import STRATEGIES, Query
 from nextbasket_training.backtest.predictions import Contender, Predictions, asking, predict
 from nextbasket_training.backtest.results import calibration_of, lead_of
 from nextbasket_training.backtest.splits import Split

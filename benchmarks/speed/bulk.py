@@ -8,7 +8,7 @@ from benchmarks.speed.datasets import Imported
 from benchmarks.speed.processes import NEXTBASKET, BenchmarkError, Cost, run
 from benchmarks.speed.report import Row
 from benchmarks.speed.service import CHECKED, require_same, served
-from nextbasket.core.baskets import to_datetime
+from nextbasket.customers.baskets import to_datetime
 
 
 def importing(bench: Bench) -> list[Row]:

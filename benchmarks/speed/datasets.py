@@ -16,7 +16,7 @@ import polars as pl
 import redis
 
 from benchmarks.speed.processes import LOAD_CORE, NEXTBASKET, Cost, run
-from nextbasket.core.errors import BundleError
+from nextbasket.errors import BundleError
 from nextbasket.model.registry import Registry
 from nextbasket.store.embedded import embedded_server
 

@@ -10,9 +10,9 @@ from benchmarks.speed.bench import Bench
 from benchmarks.speed.dense import DensePrmnbr
 from benchmarks.speed.processes import BenchmarkError
 from benchmarks.speed.report import Row
-from nextbasket.core.correlation import Neighbours
 from nextbasket.model.train_options import TrainOptions
 from nextbasket.orders import read_orders
+from nextbasket.scoring.correlation import Neighbours
 from nextbasket_training.corpus import best_sellers, corpus_of
 from nextbasket_training.networks import losses
 from nextbasket_training.networks.fitting import BATCH_TARGETS, TRAINING_ALPHA, Trainer

@@ -14,11 +14,11 @@ from benchmarks.speed.datasets import Dataset
 from benchmarks.speed.peers.job import Job
 from benchmarks.speed.processes import HOST, NEXTBASKET, BenchmarkError, Server, free_port, serving
 from nextbasket.api.inputs import Question
-from nextbasket.core.baskets import to_datetime
-from nextbasket.core.fold import advance
-from nextbasket.core.profile import Request
-from nextbasket.core.statistics import NO_STATISTICS
+from nextbasket.customers.baskets import to_datetime
+from nextbasket.customers.fold import advance
+from nextbasket.customers.statistics import NO_STATISTICS
 from nextbasket.engine.clock import now_us
+from nextbasket.scoring.request import Request
 
 CHECKED = 50  # answers in a sample
 _SCORE_TOLERANCE = 1e-4  # a batch rounds otherwise than a single request

@@ -12,7 +12,7 @@ from benchmarks.speed.processes import BenchmarkError
 from benchmarks.speed.report import Row
 from benchmarks.speed.rivals import RIVALS, empty_route
 from benchmarks.speed.service import CHECKED, Service, require_same, send, served
-from nextbasket.core.limits import MAX_BATCH_BASKETS
+from nextbasket.limits import MAX_BATCH_BASKETS
 
 LONG_HISTORY = 5_000  # baskets
 _LONG_USER = "long-history"

@@ -11,7 +11,7 @@ import httpx
 import msgspec
 
 from nextbasket.api import outputs
-from nextbasket.core.query import Answer, Mode, Strategy
+from nextbasket.scoring.query import Answer, Mode, Strategy
 
 _Body = TypeVar("_Body")
 _RETRIED = (502, 503, 504)

@@ -5,8 +5,8 @@ import pytest
 
 from nextbasket.api.access import Access
 from nextbasket.api.app import Settings, create_app
-from nextbasket.core.errors import NextbasketError
 from nextbasket.engine import EngineOptions
+from nextbasket.errors import NextbasketError
 from tests.api.answers import history, refusal
 from tests.servers import FULL_KEY, READ_KEY
 

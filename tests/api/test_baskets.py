@@ -3,7 +3,7 @@ from urllib.parse import quote
 
 import pytest
 
-from nextbasket.core import limits
+from nextbasket import limits
 from tests.api.answers import history, item_ids, refusal
 
 JSON = {"Content-Type": "application/json"}

@@ -6,9 +6,9 @@ from pathlib import Path
 import httpx
 import pytest
 
+from nextbasket import limits
 from nextbasket.api.access import Access
 from nextbasket.api.app import Settings, create_app
-from nextbasket.core import limits
 from nextbasket.engine import EngineOptions
 from tests.api.answers import history, refusal
 

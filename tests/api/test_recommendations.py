@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from nextbasket.core.query import STRATEGIES
+from nextbasket.scoring.query import STRATEGIES
 from tests.api.answers import item_ids, refusal
 
 

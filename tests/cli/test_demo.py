@@ -12,7 +12,7 @@ import pytest
 
 from nextbasket.cli import demo, demo_data
 from nextbasket.cli.bulk import with_engine
-from nextbasket.core.baskets import to_datetime
+from nextbasket.customers.baskets import to_datetime
 from nextbasket.engine import NewBasket
 from nextbasket.model.registry import Registry
 from nextbasket.model.train_options import TrainOptions

@@ -9,12 +9,12 @@ import pytest
 from typer.testing import CliRunner
 
 from nextbasket.cli.main import app
-from nextbasket.core.baskets import Basket, to_datetime
-from nextbasket.core.catalogue import ItemFacts
-from nextbasket.core.errors import NextbasketError
-from nextbasket.core.query import Query
-from nextbasket.engine import bulk_answers, exporting
+from nextbasket.customers.baskets import Basket, to_datetime
+from nextbasket.errors import NextbasketError
+from nextbasket.jobs import bulk_answers, exporting
 from nextbasket.orders import history_frame, write_table
+from nextbasket.scoring.query import Query
+from nextbasket.shop.catalogue import ItemFacts
 from tests.planted import planted_histories
 from tests.stores import day, new, opened
 

@@ -8,11 +8,11 @@ from typer.testing import CliRunner
 
 from nextbasket.cli.main import app
 from nextbasket.cli.training import LEFT_INACTIVE
-from nextbasket.core.baskets import DAY_US, to_datetime
-from nextbasket.core.query import STRATEGIES
+from nextbasket.customers.baskets import DAY_US, to_datetime
 from nextbasket.model.registry import Registry
 from nextbasket.model.train_options import TrainOptions
 from nextbasket.orders import history_frame
+from nextbasket.scoring.query import STRATEGIES
 from tests.planted import START_US, planted_histories
 
 

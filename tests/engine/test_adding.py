@@ -3,12 +3,12 @@ import itertools
 
 import pytest
 
-from nextbasket.core.baskets import SECOND_US
-from nextbasket.core.errors import InvalidInputError
-from nextbasket.core.fold import advance
-from nextbasket.core.profile import pack
-from nextbasket.core.statistics import NO_STATISTICS
+from nextbasket.customers.baskets import SECOND_US
+from nextbasket.customers.fold import advance
+from nextbasket.customers.profile import pack
+from nextbasket.customers.statistics import NO_STATISTICS
 from nextbasket.engine import NewBasket, StoreInfo, adding
+from nextbasket.errors import InvalidInputError
 from tests.stores import as_new, assert_sound, basket, day, derived, history, new
 
 ODD_IDS = [

@@ -3,10 +3,10 @@ import random
 
 import pytest
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.errors import InvalidInputError
+from nextbasket.customers.baskets import Basket
 from nextbasket.engine import StoreInfo, UserData, edits
-from nextbasket.engine.importing import import_orders
+from nextbasket.errors import InvalidInputError
+from nextbasket.jobs.importing import import_orders
 from tests.stores import as_new, assert_sound, basket, day, derived, history, new, opened, orders_of
 
 

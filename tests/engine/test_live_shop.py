@@ -3,8 +3,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from nextbasket.core.catalogue import ItemFacts
 from nextbasket.engine import StoreInfo, live_shop
+from nextbasket.shop.catalogue import ItemFacts
 from nextbasket.store import keys, ledger
 from tests.stores import assert_sound, eventually, new, opened
 

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 import pytest
 
-from nextbasket.core.errors import InvalidInputError
-from nextbasket.core.limits import MAX_MUTED_ITEMS
 from nextbasket.engine import StoreInfo, StoreUnavailableError, UserData
+from nextbasket.errors import InvalidInputError
+from nextbasket.limits import MAX_MUTED_ITEMS
 from tests.stores import assert_sound, basket, history, new
 
 STEPS = [1, 2, 3, 4, 5]  # a merge's commits: mark the account, mark the guest, copy, delete the guest, unmark

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from nextbasket.core.pages import PAGED_ITEMS
-from nextbasket.core.query import Query
-from nextbasket.engine.importing import import_orders
+from nextbasket.customers.pages import PAGED_ITEMS
+from nextbasket.jobs.importing import import_orders
+from nextbasket.scoring.query import Query
 from nextbasket.store import keys
 from tests.shops import Served
 from tests.stores import as_new, assert_sound, basket, day, new, opened, orders_of

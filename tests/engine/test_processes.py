@@ -4,8 +4,8 @@ import signal
 
 import pytest
 
-from nextbasket.core.errors import NextbasketError
 from nextbasket.engine.processes import other_process
+from nextbasket.errors import NextbasketError
 from nextbasket.model.bundle import Bundle
 
 

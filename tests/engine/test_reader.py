@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from nextbasket.core.catalogue import ItemFacts
-from nextbasket.core.errors import InvalidInputError
-from nextbasket.core.query import STRATEGIES, Answer, Query, Recommendation
 from nextbasket.engine import NoModelError
 from nextbasket.engine.accuracy import ndcg
-from nextbasket.engine.importing import import_orders
+from nextbasket.errors import InvalidInputError
+from nextbasket.jobs.importing import import_orders
 from nextbasket.model.registry import Registry
+from nextbasket.scoring.query import STRATEGIES, Answer, Query, Recommendation
+from nextbasket.shop.catalogue import ItemFacts
 from nextbasket.store import keys
 from tests.planted import planted_histories
 from tests.stores import assert_sound, day, eventually, new, opened, orders_of

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from nextbasket.engine.checking import check_store
+from nextbasket.jobs.checking import check_store
 from tests.stores import opened
 
 

@@ -9,10 +9,10 @@ from functools import partial
 
 import pytest
 
-from nextbasket.core.baskets import to_datetime
-from nextbasket.core.query import Query
+from nextbasket.customers.baskets import to_datetime
 from nextbasket.engine import StoreUnavailableError
 from nextbasket.engine.clock import now_us
+from nextbasket.scoring.query import Query
 from nextbasket.store import keys
 from tests.faults.audit import audit
 from tests.faults.workers import WORKERS, kill_worker, one_client_each

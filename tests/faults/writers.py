@@ -10,7 +10,7 @@ from threading import Event
 
 import httpx
 
-from nextbasket.core.baskets import DAY_US, to_datetime, to_microseconds
+from nextbasket.customers.baskets import DAY_US, to_datetime, to_microseconds
 from tests.planted import ODDS, STAPLES, START_US
 
 USERS = [f"user-{n}" for n in range(40)]  # so few that writers often race for one

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from nextbasket.core.errors import BundleError
+from nextbasket.errors import BundleError
 from nextbasket.model.bundle import Bundle
 from nextbasket.model.registry import Registry
 

@@ -1,10 +1,10 @@
 import pytest
 
-from nextbasket.core.baskets import DAY_US
-from nextbasket.core.catalogue import ItemFacts
-from nextbasket.core.errors import InvalidInputError, ShopBehindError
-from nextbasket.core.profile import Request
-from nextbasket.core.query import STRATEGIES, Query
+from nextbasket.customers.baskets import DAY_US
+from nextbasket.errors import InvalidInputError, ShopBehindError
+from nextbasket.scoring.query import STRATEGIES, Query
+from nextbasket.scoring.request import Request
+from nextbasket.shop.catalogue import ItemFacts
 from tests.planted import CYCLE, ODDS, STAPLES, planted_histories
 from tests.shops import Served, basket, fold
 

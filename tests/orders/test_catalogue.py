@@ -1,8 +1,8 @@
 import pytest
 
-from nextbasket.core.catalogue import ItemFacts
 from nextbasket.orders import FileError, ReadOptions, read_catalogue
 from nextbasket.orders.catalogue import match_catalogue
+from nextbasket.shop.catalogue import ItemFacts
 
 
 def test_an_empty_cell_says_nothing_and_a_later_row_wins(save):

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from nextbasket.core.catalogue import ItemFacts
 from nextbasket.orders import FileError
+from nextbasket.shop.catalogue import ItemFacts
 
 CREDITED = "negative amount (a refund or a coupon)"
 

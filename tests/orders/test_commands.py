@@ -6,8 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 from nextbasket.cli.main import app
-from nextbasket.core.catalogue import ItemFacts
-from nextbasket.core.errors import NextbasketError
+from nextbasket.errors import NextbasketError
+from nextbasket.shop.catalogue import ItemFacts
 
 TOLD = "product = product_id, name = name, available = stock\nCatalogue items: 3; in the orders: 2; unavailable: 1."
 

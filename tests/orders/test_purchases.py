@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
-from nextbasket.core.baskets import Basket, to_microseconds
-from nextbasket.core.limits import MAX_BASKET_ITEMS
+from nextbasket.customers.baskets import Basket, to_microseconds
+from nextbasket.limits import MAX_BASKET_ITEMS
 from nextbasket.orders import FileError
 
 HEADER = "user_id,basket_id,timestamp,item_id,quantity,status\n"

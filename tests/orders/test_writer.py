@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.limits import MAX_ID_LENGTH, MAX_QUANTITY
+from nextbasket.customers.baskets import Basket
+from nextbasket.limits import MAX_ID_LENGTH, MAX_QUANTITY
 from nextbasket.orders import FileError, history_frame, read_orders, write_table
 
 SUFFIXES = [".csv", ".parquet", ".jsonl"]

@@ -3,8 +3,8 @@ from dataclasses import replace
 import msgspec
 import pytest
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.query import STRATEGIES
+from nextbasket.customers.baskets import Basket
+from nextbasket.scoring.query import STRATEGIES
 from nextbasket_training.backtest.comparison import compare
 from nextbasket_training.backtest.predictions import asking, predict
 from nextbasket_training.backtest.results import results_of

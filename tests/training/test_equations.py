@@ -5,7 +5,7 @@ import pytest
 import scipy.sparse as sp
 import torch
 
-from nextbasket.core.correlation import spread_entries
+from nextbasket.scoring.correlation import spread_entries
 from nextbasket_training.corpus import corpus_of
 from nextbasket_training.item_tables import gamma_priors, neighbour_tables
 from nextbasket_training.metrics import basket_metrics, mean_with_margin

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import torch
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.profile import NO_MODEL, head_parts
+from nextbasket.customers.baskets import Basket
+from nextbasket.customers.profile import NO_MODEL, head_parts
 from nextbasket.model.encoder import Encoder
 from nextbasket.model.train_options import TrainOptions
 from nextbasket_training.corpus import corpus_of

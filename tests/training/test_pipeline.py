@@ -4,10 +4,10 @@ import msgspec
 import numpy as np
 import pytest
 
-from nextbasket.core.baskets import DAY_US
-from nextbasket.core.catalogue import ItemFacts
+from nextbasket.customers.baskets import DAY_US
 from nextbasket.model.manifest import Scores
 from nextbasket.model.train_options import TrainOptions
+from nextbasket.shop.catalogue import ItemFacts
 from nextbasket_training.pipeline import default_strategy, train
 from nextbasket_training.timeline import TrainingError, periods, timeline
 from tests.planted import STAPLES, planted_histories

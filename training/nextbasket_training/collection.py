@@ -7,16 +7,17 @@ from itertools import compress
 
 import numpy as np
 
-from nextbasket.core.baskets import DAY_US
-from nextbasket.core.candidates import Candidates
-from nextbasket.core.profile import NO_MODEL, Request, pack
-from nextbasket.core.query import Query
-from nextbasket.core.shop import Shop
-from nextbasket.core.statistics import Array
+from nextbasket.customers.baskets import DAY_US
+from nextbasket.customers.profile import NO_MODEL, pack
+from nextbasket.customers.statistics import Array
 from nextbasket.model.bundle import Network
 from nextbasket.model.encoder import Encoder
 from nextbasket.model.gatherer import Gatherer
 from nextbasket.model.strategies import parts_of
+from nextbasket.scoring.candidates import Candidates
+from nextbasket.scoring.query import Query
+from nextbasket.scoring.request import Request
+from nextbasket.shop.shop import Shop
 from nextbasket_training.blend.examples import Example, ExampleMaker
 from nextbasket_training.blend.model import Matches
 from nextbasket_training.progress import Progress

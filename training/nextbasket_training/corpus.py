@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from nextbasket.core.baskets import SECOND_US
-from nextbasket.core.statistics import Array
+from nextbasket.customers.baskets import SECOND_US
+from nextbasket.customers.statistics import Array
 from nextbasket_training.timeline import Event
 
 

@@ -9,10 +9,10 @@ import torch
 from msgspec.structs import replace
 from torch import Tensor, nn
 
-from nextbasket.core.catalogue import ItemFacts
-from nextbasket.core.correlation import spread_entries
-from nextbasket.core.statistics import Array
+from nextbasket.customers.statistics import Array
 from nextbasket.model.bundle import Graph, Network, Tables
+from nextbasket.scoring.correlation import spread_entries
+from nextbasket.shop.catalogue import ItemFacts
 from nextbasket_training.item_tables import loyalties, name_words
 from nextbasket_training.networks.fitting import FittedNetwork, Module
 from nextbasket_training.networks.windows import WINDOW

@@ -7,10 +7,10 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 import scipy.sparse as sp
 
-from nextbasket.core.correlation import Neighbours
-from nextbasket.core.empg import MONTH_SECONDS
-from nextbasket.core.signals import WORD_CODES
-from nextbasket.core.statistics import Array, clock
+from nextbasket.customers.statistics import Array, clock
+from nextbasket.scoring.correlation import Neighbours
+from nextbasket.scoring.empg import MONTH_SECONDS
+from nextbasket.scoring.signals import WORD_CODES
 from nextbasket_training.corpus import Corpus
 from nextbasket_training.timeline import Event
 

@@ -7,14 +7,14 @@ import msgspec
 from rich.console import Console
 from rich.table import Column, Table
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.catalogue import ItemFacts
-from nextbasket.core.errors import BundleError
-from nextbasket.core.query import STRATEGIES
+from nextbasket.customers.baskets import Basket
+from nextbasket.errors import BundleError
 from nextbasket.model.bundle import Bundle
 from nextbasket.model.manifest import Manifest
 from nextbasket.model.registry import Registry
 from nextbasket.model.train_options import BacktestOptions, TrainOptions
+from nextbasket.scoring.query import STRATEGIES
+from nextbasket.shop.catalogue import ItemFacts
 from nextbasket_training.backtest.comparison import Verdict, compare
 from nextbasket_training.backtest.predictions import asking, predict
 from nextbasket_training.backtest.results import CALIBRATION_K, results_of

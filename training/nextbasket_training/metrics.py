@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from scipy.special import stdtrit
 
-from nextbasket.core.statistics import Array
+from nextbasket.customers.statistics import Array
 from nextbasket.model.manifest import Scores
 
 METRICS = ("recall", "precision", "f1", "ndcg", "hit_rate", "mrr", "map")

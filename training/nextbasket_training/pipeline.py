@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 
 import torch
 
-from nextbasket.core.baskets import to_datetime
-from nextbasket.core.catalogue import ItemFacts
-from nextbasket.core.query import STRATEGIES, Strategy
-from nextbasket.core.signals import SIGNALS, VISIT_SIGNALS
+from nextbasket.customers.baskets import to_datetime
 from nextbasket.model.bundle import Bundle, Network
 from nextbasket.model.manifest import BUNDLE_FORMAT, DataSummary, Manifest, Scores, Settings, Validation
 from nextbasket.model.train_options import TrainOptions
+from nextbasket.scoring.query import STRATEGIES, Strategy
+from nextbasket.scoring.signals import SIGNALS, VISIT_SIGNALS
+from nextbasket.shop.catalogue import ItemFacts
 from nextbasket_training.blend.examples import Example
 from nextbasket_training.blend.fitting import export_blend, fit_blend, hits_of
 from nextbasket_training.collection import Collector

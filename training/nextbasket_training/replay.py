@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.counts import counts_change, total
-from nextbasket.core.fold import advance_all
-from nextbasket.core.ranking import MAX_BATCH
-from nextbasket.core.shop import Shop
-from nextbasket.core.statistics import NO_STATISTICS, Statistics
+from nextbasket.customers.baskets import Basket
+from nextbasket.customers.fold import advance_all
+from nextbasket.customers.statistics import NO_STATISTICS, Statistics
+from nextbasket.scoring.ranking import MAX_BATCH
+from nextbasket.shop.counts import counts_change, total
+from nextbasket.shop.shop import Shop
 from nextbasket_training.timeline import Event
 
 Question = tuple[Event, Statistics]
@@ -32,7 +32,7 @@ class Replay:
                 steps = [(self._statistics.get(user_id, NO_STATISTICS), baskets[user_id]) for user_id in user_ids]
                 for user_id, (before, added), after in zip(user_ids, steps, advance_all(steps), strict=True):
                     self._statistics[user_id] = after
-                    yield counts_change(before, after, added, ())
+                    yield counts_change(before, (), added)
 
         if baskets:
             self.shop.market.apply(total(changes()))

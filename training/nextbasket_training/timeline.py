@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from nextbasket.core.baskets import Basket, to_datetime
-from nextbasket.core.errors import NextbasketError
+from nextbasket.customers.baskets import Basket, to_datetime
+from nextbasket.errors import NextbasketError
 from nextbasket.model.manifest import DataSummary
 
 MIN_RETURN_VISITS = 10

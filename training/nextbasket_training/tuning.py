@@ -7,10 +7,10 @@ from itertools import product
 import msgspec
 import numpy as np
 
-from nextbasket.core.query import Strategy
-from nextbasket.core.statistics import Array
+from nextbasket.customers.statistics import Array
 from nextbasket.model.manifest import Settings
 from nextbasket.model.strategies import Parts, formula_scores
+from nextbasket.scoring.query import Strategy
 from nextbasket_training.metrics import ndcg
 
 THRESHOLDS = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0, 7.0)

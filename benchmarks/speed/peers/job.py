@@ -6,12 +6,12 @@ from typing import Self
 
 import msgspec
 
-from nextbasket.core.profile import Request
-from nextbasket.core.query import Query
 from nextbasket.engine.clock import now_us
 from nextbasket.engine.live_shop import LiveShop
 from nextbasket.model.recommender import Recommender
 from nextbasket.model.registry import Registry
+from nextbasket.scoring.query import Query
+from nextbasket.scoring.request import Request
 from nextbasket.store.store import Store
 
 

@@ -8,7 +8,7 @@ from enum import IntEnum
 from hashlib import sha256
 
 from nextbasket.api.problems import RefusalError
-from nextbasket.core.errors import NextbasketError
+from nextbasket.errors import NextbasketError
 
 _HOST = re.compile(rb"(?:\[(.*)\]|([^:]*))(?::\d+)?")
 _MAKE_KEY = "Make one with `nextbasket key`, and pass it as NEXTBASKET_API_KEY or --api-key."

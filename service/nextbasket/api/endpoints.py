@@ -7,7 +7,7 @@ from urllib.parse import unquote_to_bytes
 
 from nextbasket.api.access import Permission
 from nextbasket.api.problems import RefusalError
-from nextbasket.core.errors import InvalidInputError
+from nextbasket.errors import InvalidInputError
 
 
 @dataclass(frozen=True, slots=True, eq=False)

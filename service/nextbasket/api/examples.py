@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from nextbasket.api import outputs
-from nextbasket.core.query import Answer, Recommendation
+from nextbasket.scoring.query import Answer, Recommendation
 
 _TIME = datetime(2025, 3, 1, 9, 30, tzinfo=UTC)
 _VERSION = "20250301-030000"

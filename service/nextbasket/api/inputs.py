@@ -19,10 +19,10 @@ from pydantic import (
 )
 from typing_extensions import TypedDict
 
-from nextbasket.core import limits
-from nextbasket.core.baskets import SECOND_US, to_microseconds
-from nextbasket.core.query import Mode, Query, Strategy
+from nextbasket import limits
+from nextbasket.customers.baskets import SECOND_US, to_microseconds
 from nextbasket.engine.clock import now_us
+from nextbasket.scoring.query import Mode, Query, Strategy
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:|$)")
 _LAST_US = to_microseconds(datetime(2100, 1, 1, tzinfo=UTC))

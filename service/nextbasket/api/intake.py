@@ -4,8 +4,8 @@ import asyncio
 
 from starlette.types import Receive
 
+from nextbasket import limits
 from nextbasket.api.problems import RETRY_SOON, RefusalError
-from nextbasket.core import limits
 
 
 class Intake:

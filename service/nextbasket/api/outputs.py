@@ -1,4 +1,4 @@
-"""The bodies of responses, apart from `core.query.Answer`. The client decodes into the same types."""
+"""The bodies of responses, apart from `scoring.query.Answer`. The client decodes into the same types."""
 
 from datetime import datetime
 from typing import Literal

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from nextbasket.api.outputs import FieldError, Problem
-from nextbasket.core.errors import InvalidInputError, NextbasketError
+from nextbasket.errors import InvalidInputError, NextbasketError
 
 PROBLEM_JSON = "application/problem+json"
 RETRY_SOON = {"retry-after": "1"}

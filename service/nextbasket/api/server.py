@@ -13,8 +13,8 @@ from uvicorn.supervisors import Multiprocess
 
 from nextbasket.api.access import Access
 from nextbasket.api.logs import LOG_CONFIG
-from nextbasket.core.errors import NextbasketError
-from nextbasket.core.limits import MAX_HEAD_BYTES
+from nextbasket.errors import NextbasketError
+from nextbasket.limits import MAX_HEAD_BYTES
 
 _DRAIN_SECONDS = 20
 _START_SECONDS = 300
@@ -82,7 +82,7 @@ class _BoundedHeads(HttpToolsProtocol):
         self._head_bytes = None
         super().on_headers_complete()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         super().data_received(data)
         if self._head_bytes is not None:
             self._head_bytes += len(data)

@@ -7,11 +7,11 @@ import typer
 
 from nextbasket.cli.bulk import progress_bar, with_engine
 from nextbasket.cli.store_options import DEFAULT_MODELS_DIR, DataDir, ModelsDir, RedisUrl, TrustDurability
-from nextbasket.core.errors import NextbasketError
+from nextbasket.errors import NextbasketError
 
 if TYPE_CHECKING:
     from nextbasket.engine import Engine
-    from nextbasket.engine.checking import CheckReport
+    from nextbasket.jobs.checking import CheckReport
 
 
 def backup(
@@ -20,7 +20,7 @@ def backup(
     data_dir: DataDir = None,
 ) -> None:
     """Save every basket, cancellation, muted item and catalogue entry, also while the service is up."""
-    from nextbasket.engine.backups import write_backup
+    from nextbasket.jobs.backups import write_backup
 
     async def write(engine: "Engine") -> int:
         with progress_bar("Saving customers", await engine.store.users.count()) as advance:
@@ -46,7 +46,7 @@ def restore(
     trust_durability: TrustDurability = False,
 ) -> None:
     """Load a backup into an empty store, and rebuild profiles and counts from it."""
-    from nextbasket.engine.backups import count_users, restore_backup
+    from nextbasket.jobs.backups import count_users, restore_backup
 
     users = count_users(path)
 
@@ -68,7 +68,7 @@ def check(
     trust_durability: TrustDurability = False,
 ) -> None:
     """Verify that every profile and store-wide count equals a rebuild from the histories."""
-    from nextbasket.engine.checking import check_store
+    from nextbasket.jobs.checking import check_store
 
     async def verify(engine: "Engine") -> "CheckReport":
         with progress_bar("Checking customers", await engine.store.users.count()) as advance:

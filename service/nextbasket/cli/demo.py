@@ -10,7 +10,7 @@ import typer
 from nextbasket.cli.bulk import progress_bar, with_engine
 from nextbasket.cli.serve import Port, run_service
 from nextbasket.cli.training import training_jobs
-from nextbasket.core.errors import BundleError, NextbasketError
+from nextbasket.errors import BundleError, NextbasketError
 from nextbasket.model.train_options import TrainOptions
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def demo(
 def prepare(folder: Path, last_day: date) -> None:
     """Leaves a model, and a store whose history ends on `last_day`. Does only what an earlier run has not."""
     from nextbasket.cli import demo_data
-    from nextbasket.engine.importing import import_orders
+    from nextbasket.jobs.importing import import_orders
     from nextbasket.orders import read_catalogue, read_orders
 
     models, stamp = folder / "models", folder / "store" / "last-day"

@@ -9,8 +9,8 @@ import typer
 from nextbasket.cli.bulk import progress_bar, with_engine
 from nextbasket.cli.option_groups import option
 from nextbasket.cli.store_options import DEFAULT_MODELS_DIR, DataDir, ModelsDir, RedisUrl, TrustDurability
-from nextbasket.core.limits import MAX_DUE_DAYS, MAX_K
-from nextbasket.core.query import Mode, Query, Strategy
+from nextbasket.limits import MAX_DUE_DAYS, MAX_K
+from nextbasket.scoring.query import Mode, Query, Strategy
 
 if TYPE_CHECKING:
     from nextbasket.engine import Engine
@@ -38,8 +38,8 @@ def export(
     trust_durability: TrustDurability = False,
 ) -> None:
     """Write every customer's recommendations, or the whole history, to a file."""
-    from nextbasket.engine import exporting
-    from nextbasket.engine.bulk_answers import useful_processes
+    from nextbasket.jobs import exporting
+    from nextbasket.jobs.bulk_answers import useful_processes
 
     if k != "auto" and not (k.isdecimal() and 1 <= int(k) <= MAX_K):
         raise typer.BadParameter(f"must be 1 to {MAX_K}, or auto.", param_hint="--k")
@@ -73,7 +73,7 @@ def export(
 def _microseconds(at: str | None) -> int:
     from datetime import UTC, datetime
 
-    from nextbasket.core.baskets import to_microseconds
+    from nextbasket.customers.baskets import to_microseconds
 
     try:
         moment = datetime.fromisoformat(at) if at else datetime.now(UTC)

@@ -10,8 +10,8 @@ import typer
 from nextbasket.cli.option_groups import option
 
 if TYPE_CHECKING:
-    from nextbasket.core.catalogue import ItemFacts
     from nextbasket.orders import Orders
+    from nextbasket.shop.catalogue import ItemFacts
 
 
 def _option(name: str, text: str, metavar: str | None = None) -> Any:

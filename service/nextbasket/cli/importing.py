@@ -15,7 +15,7 @@ from nextbasket.cli.store_options import DEFAULT_MODELS_DIR, DataDir, ModelsDir,
 
 if TYPE_CHECKING:
     from nextbasket.engine import Engine
-    from nextbasket.engine.importing import ImportReport
+    from nextbasket.jobs.importing import ImportReport
 
 _LISTED = 20
 
@@ -51,7 +51,7 @@ def import_orders(
     counts = orders.counts if orders else dict.fromkeys(("users", "baskets", "lines", "skipped"), 0)
 
     async def load(engine: "Engine") -> None:
-        from nextbasket.engine import importing
+        from nextbasket.jobs import importing
 
         if items and not orders:
             catalogue.extend(files.catalogue(items, await _sold(engine), alone=True))

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from nextbasket.cli import backup, demo, exporting, importing, models, serve, training
-from nextbasket.core.errors import NextbasketError
+from nextbasket.errors import NextbasketError
 
 # A traceback's local variables would show keys and passwords.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

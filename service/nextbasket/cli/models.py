@@ -6,7 +6,7 @@ import typer
 
 from nextbasket.cli.bulk import progress_bar, with_engine
 from nextbasket.cli.store_options import DEFAULT_MODELS_DIR, DataDir, ModelsDir, RedisUrl, TrustDurability
-from nextbasket.core.errors import BundleError
+from nextbasket.errors import BundleError
 
 if TYPE_CHECKING:
     from nextbasket.engine import Engine

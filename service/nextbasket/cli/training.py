@@ -14,14 +14,14 @@ from nextbasket.cli.bulk import with_engine
 from nextbasket.cli.file_options import FileOptions
 from nextbasket.cli.option_groups import option, with_option_groups
 from nextbasket.cli.store_options import DEFAULT_MODELS_DIR, DataDir, ModelsDir, RedisUrl, TrustDurability
-from nextbasket.core.baskets import Basket, to_microseconds
-from nextbasket.core.errors import NextbasketError
-from nextbasket.core.limits import MAX_K
+from nextbasket.customers.baskets import Basket, to_microseconds
+from nextbasket.errors import NextbasketError
+from nextbasket.limits import MAX_K
 from nextbasket.model.train_options import BacktestOptions, LossName, NetworkName, TrainOptions
 
 if TYPE_CHECKING:
-    from nextbasket.core.catalogue import ItemFacts
     from nextbasket.engine import Engine
+    from nextbasket.shop.catalogue import ItemFacts
 
     Shop = tuple[list[tuple[str, list[Basket]]], list[ItemFacts]]
 

@@ -4,12 +4,13 @@ import math
 import time
 from collections.abc import Collection
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.errors import ShopBehindError
-from nextbasket.core.profile import Request, unpack
-from nextbasket.core.query import Answer, Query
+from nextbasket.customers.baskets import Basket
+from nextbasket.customers.profile import unpack
 from nextbasket.engine.live_model import LiveModel
 from nextbasket.engine.observer import Observer
+from nextbasket.errors import ShopBehindError
+from nextbasket.scoring.query import Answer, Query
+from nextbasket.scoring.request import Request
 from nextbasket.store.records import Record
 
 _GAINS = [1 / math.log2(rank + 2) for rank in range(10)]

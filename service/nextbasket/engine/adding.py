@@ -6,7 +6,7 @@ from hashlib import blake2b
 
 import msgspec
 
-from nextbasket.core.baskets import SECOND_US, Basket
+from nextbasket.customers.baskets import SECOND_US, Basket
 from nextbasket.engine.accuracy import LiveAccuracy
 from nextbasket.engine.clock import now_us
 from nextbasket.engine.coalescer import Coalescer

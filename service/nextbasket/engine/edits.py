@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.errors import InvalidInputError
-from nextbasket.core.limits import MAX_MUTED_ITEMS
+from nextbasket.customers.baskets import Basket
 from nextbasket.engine.clock import now_us
 from nextbasket.engine.results import Amended
 from nextbasket.engine.writer import Draft
+from nextbasket.errors import InvalidInputError
+from nextbasket.limits import MAX_MUTED_ITEMS
 
 
 def amend(draft: Draft, basket_id: str, items: Mapping[str, float], timestamp_us: int | None) -> Amended:

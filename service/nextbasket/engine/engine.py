@@ -8,10 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.catalogue import ItemFacts
-from nextbasket.core.errors import NextbasketError
-from nextbasket.core.query import Answer, Query
+from nextbasket.customers.baskets import Basket
 from nextbasket.engine import edits
 from nextbasket.engine.accuracy import LiveAccuracy
 from nextbasket.engine.adding import Adder
@@ -35,6 +32,9 @@ from nextbasket.engine.results import (
 )
 from nextbasket.engine.search import search_items
 from nextbasket.engine.writer import Writer
+from nextbasket.errors import NextbasketError
+from nextbasket.scoring.query import Answer, Query
+from nextbasket.shop.catalogue import ItemFacts
 from nextbasket.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ Opening = tuple[str, Path | None, EngineOptions]
 
 
 class Engine:
-    """Callers check ids, sizes and quantities against `core.limits`.
+    """Callers check ids, sizes and quantities against `limits`.
 
     Any call may raise StoreUnavailableError, after which it is safe to repeat.
     """

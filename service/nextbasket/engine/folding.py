@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Sequence
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.fold import Step, advance_all
-from nextbasket.core.profile import unpack
-from nextbasket.core.statistics import NO_STATISTICS, Statistics
+from nextbasket.customers.baskets import Basket
+from nextbasket.customers.fold import Step, advance_all
+from nextbasket.customers.profile import unpack
+from nextbasket.customers.statistics import NO_STATISTICS, Statistics
 from nextbasket.store.records import Record
 
 _LONG = 200  # baskets, about 10 ms

@@ -8,18 +8,18 @@ from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.errors import BundleError
-from nextbasket.core.profile import Profile, pack
-from nextbasket.core.shop import Shop
-from nextbasket.core.statistics import Statistics
+from nextbasket.customers.baskets import Basket
+from nextbasket.customers.profile import Profile, pack
+from nextbasket.customers.statistics import Statistics
 from nextbasket.engine.observer import Observer
 from nextbasket.engine.processes import other_process
 from nextbasket.engine.results import ModelInfo, NoModelError
+from nextbasket.errors import BundleError
 from nextbasket.model.bundle import Bundle
 from nextbasket.model.encoder import PROFILES_AT_ONCE, Encoder
 from nextbasket.model.recommender import Recommender
 from nextbasket.model.registry import Registry
+from nextbasket.shop.shop import Shop
 
 log = logging.getLogger(__name__)
 

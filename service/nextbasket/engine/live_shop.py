@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Iterable
 
-from nextbasket.core.shop import Shop
+from nextbasket.shop.shop import Shop
 from nextbasket.store.keys import SHARD_COUNT
 from nextbasket.store.ledger import Position
 from nextbasket.store.store import Store

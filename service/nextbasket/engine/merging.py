@@ -10,12 +10,12 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.errors import InvalidInputError
-from nextbasket.core.limits import MAX_ID_LENGTH, MAX_MUTED_ITEMS
+from nextbasket.customers.baskets import Basket
 from nextbasket.engine.adding import content_digest
 from nextbasket.engine.edits import forget
 from nextbasket.engine.writer import Draft, Writer, back_off
+from nextbasket.errors import InvalidInputError
+from nextbasket.limits import MAX_ID_LENGTH, MAX_MUTED_ITEMS
 from nextbasket.store.keys import SHARDS, shard_of
 from nextbasket.store.records import MergeMark, Record
 

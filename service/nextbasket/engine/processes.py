@@ -17,7 +17,7 @@ from contextlib import ExitStack, contextmanager
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar, cast
 
-from nextbasket.core.errors import NextbasketError
+from nextbasket.errors import NextbasketError
 
 Result = TypeVar("Result")
 

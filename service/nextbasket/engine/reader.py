@@ -7,16 +7,17 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from nextbasket.core.errors import ShopBehindError
-from nextbasket.core.pages import ALL_PAGES
-from nextbasket.core.profile import Profile, Request
-from nextbasket.core.query import Answer, Query
+from nextbasket.customers.pages import ALL_PAGES
+from nextbasket.customers.profile import Profile
 from nextbasket.engine.coalescer import Coalescer
 from nextbasket.engine.folding import fold, statistics_of
 from nextbasket.engine.live_model import LiveModel
 from nextbasket.engine.live_shop import LiveShop
 from nextbasket.engine.observer import Observer
+from nextbasket.errors import ShopBehindError
 from nextbasket.model.recommender import Recommender
+from nextbasket.scoring.query import Answer, Query
+from nextbasket.scoring.request import Request
 from nextbasket.store.errors import StoreUnavailableError
 from nextbasket.store.records import Record
 from nextbasket.store.store import Store

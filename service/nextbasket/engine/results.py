@@ -1,11 +1,11 @@
 """What the engine takes and gives."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.errors import NextbasketError
+from nextbasket.customers.baskets import Basket
+from nextbasket.errors import NextbasketError
 from nextbasket.model.manifest import Manifest
 
 # retry: the basket was there already; conflict: its id holds other content; cancelled: only an amendment restores it.
@@ -23,6 +23,8 @@ class NewBasket:
     items: Mapping[str, float]  # item_id: quantity
     basket_id: str | None = None  # None derives it from the time and the items
     timestamp_us: int | None = None  # None is now
+    prices: Mapping[str, float] = field(default_factory=dict)  # item_id: what one unit cost
+    location: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from nextbasket.core.catalogue import ItemFacts
-from nextbasket.core.shop import Shop
+from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.shop import Shop
 
 _ITEMS_A_TURN = 1_000
 

@@ -6,14 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.counts import counts_change
-from nextbasket.core.fold import Step
-from nextbasket.core.pages import ALL_PAGES, pages_of
-from nextbasket.core.statistics import NO_STATISTICS, Statistics
+from nextbasket.customers.baskets import Basket
+from nextbasket.customers.pages import ALL_PAGES, pages_of
+from nextbasket.customers.statistics import NO_STATISTICS, Statistics
 from nextbasket.engine.folding import fold_all, statistics_of
 from nextbasket.engine.live_model import Profiler
 from nextbasket.engine.live_shop import LiveShop
+from nextbasket.shop.counts import counts_change
 from nextbasket.store.errors import StoreUnavailableError
 from nextbasket.store.keys import shard_of
 from nextbasket.store.records import Merges, Record, Update, by_order
@@ -54,10 +53,9 @@ class _Plan(NamedTuple):
     """An update that still lacks its counts and its profile."""
 
     update: Update
-    before: Statistics = NO_STATISTICS
-    added: Sequence[Basket] = ()
-    removed: Sequence[Basket] = ()
-    step: Step = NO_STATISTICS, ()  # leads to the new statistics
+    start: Statistics = NO_STATISTICS  # of the part of the history that stays
+    old: Sequence[Basket] = ()  # the baskets that followed it
+    new: Sequence[Basket] = ()  # those that follow it from now on
 
 
 class Writer:
@@ -117,10 +115,10 @@ class Writer:
 
     async def _complete(self, plans: Sequence[_Plan]) -> None:
         profiled: list[tuple[Update, Statistics]] = []
-        folded = await fold_all([plan.step for plan in plans])
+        folded = await fold_all([(plan.start, plan.new) for plan in plans])
         for number, (plan, after) in enumerate(zip(plans, folded, strict=True), 1):
-            if plan.added or plan.removed:
-                plan.update.counts = counts_change(plan.before, after, plan.added, plan.removed)
+            if plan.old or plan.new:
+                plan.update.counts = counts_change(plan.start, plan.old, plan.new)
                 plan.update.drop_profile = not after.habits.baskets
             if after.habits.baskets:
                 profiled.append((plan.update, after))
@@ -157,17 +155,17 @@ async def _plan(draft: Draft, read: Wanted) -> _Plan | Wanted:
     if (before := await statistics_of(record)) is None:
         return Wanted(record.user_id, None)
     if draft.erased:
-        return _Plan(update, before, added, removed)
+        return _Plan(update, old=record.history())
     if not removed and before.precedes(added[0].timestamp_us):
         if len(record.pages) < len(ALL_PAGES):
             pages = pages_of(item_id for basket in added for item_id in basket.items)
             if not pages.issubset(record.pages):
                 return read._replace(pages=pages.union(record.pages))
-        return _Plan(update, before, added, removed, (before, added))
+        return _Plan(update, before, new=added)
     if not record.whole:
         return Wanted(record.user_id, None)
     kept = (basket for basket in (record.baskets | draft.changed).values() if basket.items)
-    return _Plan(update, before, added, removed, (NO_STATISTICS, sorted(kept, key=by_order)))
+    return _Plan(update, old=record.history(), new=sorted(kept, key=by_order))
 
 
 async def back_off(attempt: int) -> None:

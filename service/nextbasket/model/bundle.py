@@ -13,11 +13,11 @@ import msgspec
 import numpy as np
 import onnxruntime
 
-from nextbasket.core.catalogue import ItemFacts
-from nextbasket.core.errors import BundleError
-from nextbasket.core.signals import SIGNALS, VISIT_SIGNALS
-from nextbasket.core.statistics import Array
+from nextbasket.customers.statistics import Array
+from nextbasket.errors import BundleError
 from nextbasket.model.manifest import BUNDLE_FORMAT, Manifest
+from nextbasket.scoring.signals import SIGNALS, VISIT_SIGNALS
+from nextbasket.shop.catalogue import ItemFacts
 
 MANIFEST = "manifest.json"
 _ITEMS, _TABLES, _TRIAL = "items.json", "tables.npz", "trial-blend.onnx"

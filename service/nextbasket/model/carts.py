@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextbasket.core.candidates import Candidates
-from nextbasket.core.correlation import Neighbours
-from nextbasket.core.item_table import ItemTable
-from nextbasket.core.ranking import MAX_BATCH
-from nextbasket.core.statistics import PATTERN_BASKETS, Array
+from nextbasket.customers.statistics import PATTERN_BASKETS, Array
 from nextbasket.model.vocabulary import Vocabulary
+from nextbasket.scoring.candidates import Candidates
+from nextbasket.scoring.correlation import Neighbours
+from nextbasket.scoring.ranking import MAX_BATCH
+from nextbasket.shop.item_table import ItemTable
 
 COMPANIONS = 32  # candidates a cart, shared among its items
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextbasket.core.correlation import Neighbours, spread_entries
-from nextbasket.core.pages import at_hand
-from nextbasket.core.profile import Profile, assemble, divide
-from nextbasket.core.ranking import top_cells
-from nextbasket.core.statistics import FADE_RATES, FIXED_POINT, RECENT, ROW, Array, Statistics, item_keys
+from nextbasket.customers.pages import at_hand
+from nextbasket.customers.profile import Profile, assemble, divide
+from nextbasket.customers.statistics import FADE_RATES, FIXED_POINT, RECENT, ROW, Array, Statistics, item_keys
 from nextbasket.model.bundle import Network
+from nextbasket.scoring.correlation import Neighbours, spread_entries
+from nextbasket.scoring.ranking import top_cells
 
 SUGGESTED_BY_NETWORK, SUGGESTED_BY_NEIGHBOURS = 12, 20
 TERMS = np.dtype(("<f2", (2,)))  # logs of the α-weighted correlation term and of the neighbours' vote

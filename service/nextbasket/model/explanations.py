@@ -5,13 +5,13 @@ import time
 
 import numpy as np
 
-from nextbasket.core import empg
-from nextbasket.core.baskets import DAY_SECONDS
-from nextbasket.core.candidates import Candidates
-from nextbasket.core.figures import MONTH_DAYS
-from nextbasket.core.query import Explanation, Reason, Terms
-from nextbasket.core.statistics import Array
+from nextbasket.customers.baskets import DAY_SECONDS
+from nextbasket.customers.statistics import Array
 from nextbasket.model.bundle import Bundle
+from nextbasket.scoring import empg
+from nextbasket.scoring.candidates import Candidates
+from nextbasket.scoring.query import Explanation, Reason, Terms
+from nextbasket.shop.figures import MONTH_DAYS
 
 REGULAR_PURCHASES = 3
 DUE_FROM = 0.8  # usual intervals after the last purchase

@@ -5,18 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextbasket.core.baskets import SECOND_US
-from nextbasket.core.candidates import Candidates
-from nextbasket.core.figures import drop_trends
-from nextbasket.core.filters import allowed_rows, best_sellers
-from nextbasket.core.limits import MAX_K
-from nextbasket.core.profile import HEAD_ROWS, Request, head_parts, pack, strongest
-from nextbasket.core.ranking import MAX_BATCH, top_cells
-from nextbasket.core.shop import Shop
-from nextbasket.core.statistics import NO_STATISTICS, ROW, Array
+from nextbasket.customers.baskets import SECOND_US
+from nextbasket.customers.profile import HEAD_ROWS, head_parts, pack, strongest
+from nextbasket.customers.statistics import NO_STATISTICS, ROW, Array
+from nextbasket.limits import MAX_K
 from nextbasket.model.carts import Carts
 from nextbasket.model.encoder import SUGGESTION, TERMS, Encoder
 from nextbasket.model.vocabulary import Vocabulary
+from nextbasket.scoring.candidates import Candidates
+from nextbasket.scoring.filters import allowed_rows, best_sellers
+from nextbasket.scoring.ranking import MAX_BATCH, top_cells
+from nextbasket.scoring.request import Request
+from nextbasket.shop.figures import drop_trends
+from nextbasket.shop.shop import Shop
 
 BEST_SELLERS = MAX_K
 NETWORK_CANDIDATES = 300

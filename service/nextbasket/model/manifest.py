@@ -4,8 +4,8 @@ from datetime import datetime
 
 import msgspec
 
-from nextbasket.core.query import Strategy
 from nextbasket.model.train_options import NetworkName
+from nextbasket.scoring.query import Strategy
 
 BUNDLE_FORMAT = 1
 

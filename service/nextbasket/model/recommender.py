@@ -4,20 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nextbasket.core.candidates import Candidates
-from nextbasket.core.errors import InvalidInputError, ShopBehindError
-from nextbasket.core.limits import MAX_K
-from nextbasket.core.profile import Profile, Request, head_start, statistics_of
-from nextbasket.core.query import Answer, Query, Recommendation, Strategy
-from nextbasket.core.ranking import MAX_BATCH, ranked, size_by_f1
-from nextbasket.core.shop import Shop
-from nextbasket.core.signals import signals
-from nextbasket.core.statistics import ROW, Array, Habits, Statistics
+from nextbasket.customers.profile import Profile, head_start
+from nextbasket.customers.statistics import ROW, Array, Habits, Statistics
+from nextbasket.errors import InvalidInputError, ShopBehindError
+from nextbasket.limits import MAX_K
 from nextbasket.model.bundle import Bundle
 from nextbasket.model.encoder import Encoder
 from nextbasket.model.explanations import explanations
 from nextbasket.model.gatherer import Gatherer
 from nextbasket.model.strategies import BOUGHT_ITEMS_ONLY, formula_scores, parts_of
+from nextbasket.scoring.candidates import Candidates
+from nextbasket.scoring.query import Answer, Query, Recommendation, Strategy
+from nextbasket.scoring.ranking import MAX_BATCH, ranked, size_by_f1
+from nextbasket.scoring.request import Request
+from nextbasket.scoring.signals import signals
+from nextbasket.shop.shop import Shop
 
 
 class Recommender:
@@ -126,7 +127,7 @@ class Recommender:
         for request, positions, _ in lists:
             if request.tail:  # a best seller may be something that the user bought long ago
                 keys = self._shop.items.keys[candidates.rows[positions]]
-                bought[start : start + len(keys)] = statistics_of(request).rows_of(keys)
+                bought[start : start + len(keys)] = request.statistics().rows_of(keys)
             start += len(positions)
         items = (item for _, _, listed in lists for item in listed)
         for item, why in zip(items, explanations(self.bundle, candidates, chosen, bought), strict=True):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from nextbasket.core.errors import BundleError
+from nextbasket.errors import BundleError
 from nextbasket.model.bundle import MANIFEST, Bundle, read_manifest, write_durably
 from nextbasket.model.manifest import Manifest
 

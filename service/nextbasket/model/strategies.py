@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextbasket.core import empg
-from nextbasket.core.candidates import Candidates
-from nextbasket.core.query import Strategy
-from nextbasket.core.shop import Shop
-from nextbasket.core.statistics import Array
+from nextbasket.customers.statistics import Array
 from nextbasket.model.bundle import Network
 from nextbasket.model.manifest import Settings
+from nextbasket.scoring import empg
+from nextbasket.scoring.candidates import Candidates
+from nextbasket.scoring.query import Strategy
+from nextbasket.shop.shop import Shop
 
 # Small enough only to break ties, and to order the items that a strategy says nothing about.
 _POPULARITY_WEIGHT = 1e-4

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nextbasket.core.item_table import ItemTable
-from nextbasket.core.statistics import Array
+from nextbasket.customers.statistics import Array
 from nextbasket.model.bundle import Network
+from nextbasket.shop.item_table import ItemTable
 
 
 class Vocabulary:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from nextbasket.core.errors import NextbasketError
+from nextbasket.errors import NextbasketError
 
 
 class FileError(NextbasketError):

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from nextbasket.core.catalogue import ItemFacts
-from nextbasket.core.limits import MAX_BASKET_ITEMS, MAX_ID_LENGTH, MAX_QUANTITY, MAX_SECONDS_AHEAD
+from nextbasket.limits import MAX_BASKET_ITEMS, MAX_ID_LENGTH, MAX_QUANTITY, MAX_SECONDS_AHEAD
+from nextbasket.shop.catalogue import ItemFacts
 
 BASKET = ["user_id", "basket_id"]
 UNREADABLE_DATE = "unreadable date"

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import polars as pl
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.catalogue import ItemFacts
+from nextbasket.customers.baskets import Basket
 from nextbasket.orders.writer import write_table
+from nextbasket.shop.catalogue import ItemFacts
 
 _BATCH_BASKETS = 10_000
 

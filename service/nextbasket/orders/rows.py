@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from nextbasket.core.limits import MAX_TEXT_LENGTH
+from nextbasket.limits import MAX_TEXT_LENGTH
 from nextbasket.orders.cells import clean_id, clean_text, on_distinct, stated
 from nextbasket.orders.columns import (
     CONTACT_NAMES,

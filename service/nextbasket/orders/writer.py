@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from nextbasket.core.baskets import Basket
+from nextbasket.customers.baskets import Basket
 from nextbasket.orders.cells import mark_id, mark_text
 from nextbasket.orders.options import FileError
 

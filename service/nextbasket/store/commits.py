@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from nextbasket.core.counts import total
-from nextbasket.core.pages import is_paged
+from nextbasket.customers.pages import is_paged
+from nextbasket.shop.counts import total
 from nextbasket.store import keys
 from nextbasket.store.records import Update, encode_basket, profile_fields, timeline_entry
 from nextbasket.store.router import Command, Script

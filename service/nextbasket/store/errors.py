@@ -1,6 +1,6 @@
 """Failures of the store. No message holds a password or a user's id."""
 
-from nextbasket.core.errors import NextbasketError
+from nextbasket.errors import NextbasketError
 
 
 class StoreUnavailableError(NextbasketError):

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 
 import msgspec
 
-from nextbasket.core.catalogue import ItemFacts
+from nextbasket.shop.catalogue import ItemFacts
 from nextbasket.store import keys
 from nextbasket.store.router import Router, Script
 

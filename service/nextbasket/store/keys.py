@@ -6,7 +6,7 @@ from zlib import crc32
 
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
-from nextbasket.core.pages import ALL_PAGES
+from nextbasket.customers.pages import ALL_PAGES
 
 FORMAT = 1
 SHARD_COUNT = 64

@@ -9,7 +9,7 @@ from itertools import chain
 
 import msgspec
 
-from nextbasket.core.counts import DAY_PREFIX, DAYS, ITEM_TABLES, TOTALS, Counts, recent_days
+from nextbasket.shop.counts import DAY_PREFIX, DAYS, ITEM_TABLES, TOTALS, Counts, recent_days
 from nextbasket.store import keys
 from nextbasket.store.router import Router, Script
 

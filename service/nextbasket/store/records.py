@@ -7,10 +7,10 @@ from operator import attrgetter
 
 import msgspec
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.counts import Counts
-from nextbasket.core.pages import ALL_PAGES, is_paged, paginate, with_pages
-from nextbasket.core.profile import Profile
+from nextbasket.customers.baskets import Basket
+from nextbasket.customers.pages import ALL_PAGES, is_paged, paginate, with_pages
+from nextbasket.customers.profile import Profile
+from nextbasket.shop.counts import Counts
 from nextbasket.store import keys
 
 

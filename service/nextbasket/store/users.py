@@ -4,10 +4,10 @@ import base64
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from nextbasket.core.baskets import Basket
-from nextbasket.core.errors import InvalidInputError
-from nextbasket.core.pages import ALL_PAGES, is_paged
-from nextbasket.core.profile import Profile
+from nextbasket.customers.baskets import Basket
+from nextbasket.customers.pages import ALL_PAGES, is_paged
+from nextbasket.customers.profile import Profile
+from nextbasket.errors import InvalidInputError
 from nextbasket.store import keys
 from nextbasket.store.commits import commit_command
 from nextbasket.store.keys import shard_of

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nextbasket.core.baskets import to_microseconds
+from nextbasket.customers.baskets import to_microseconds
 from nextbasket.model.bundle import Bundle
 from nextbasket_training.backtest.predictions import asking, predict
 from nextbasket_training.backtest.results import lead_of

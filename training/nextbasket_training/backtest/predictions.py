@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextbasket.core.profile import Request
-from nextbasket.core.query import Query, Recommendation, Strategy
-from nextbasket.core.statistics import Array, Statistics, item_keys
+from nextbasket.customers.statistics import Array, Statistics, item_keys
 from nextbasket.model.bundle import Bundle
 from nextbasket.model.recommender import Recommender
+from nextbasket.scoring.query import Query, Recommendation, Strategy
+from nextbasket.scoring.request import Request
 from nextbasket_training.backtest.splits import Split
 from nextbasket_training.metrics import hit_matrix
 from nextbasket_training.progress import SILENT, Progress

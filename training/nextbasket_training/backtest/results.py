@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from nextbasket.core.query import Recommendation
-from nextbasket.core.statistics import Array
+from nextbasket.customers.statistics import Array
 from nextbasket.model.manifest import Manifest
+from nextbasket.scoring.query import Recommendation
 from nextbasket_training.backtest.predictions import Predictions
 from nextbasket_training.metrics import basket_metrics, hit_matrix, mean_with_margin, ndcg
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nextbasket.core.baskets import DAY_US, to_datetime
+from nextbasket.customers.baskets import DAY_US, to_datetime
 from nextbasket_training.timeline import Event, TrainingError, position_of
 
 FUTURE_SHARE, MOST_FUTURE_BASKETS = 0.1, 10_000

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nextbasket.core.candidates import Candidates
-from nextbasket.core.empg import MONTH_SECONDS
-from nextbasket.core.figures import FIGURES, SHARES
-from nextbasket.core.shop import Shop
-from nextbasket.core.signals import SIGNALS, VISIT_SIGNALS, signals
-from nextbasket.core.statistics import Array
+from nextbasket.customers.statistics import Array
+from nextbasket.scoring.candidates import Candidates
+from nextbasket.scoring.empg import MONTH_SECONDS
+from nextbasket.scoring.signals import SIGNALS, VISIT_SIGNALS, signals
+from nextbasket.shop.figures import FIGURES, SHARES
+from nextbasket.shop.shop import Shop
 from nextbasket_training.blend.model import MATCHES, Matches
 
 # Most candidates are unlikely. A part of those that were not bought is kept, and weighs more.

@@ -9,10 +9,10 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim.lr_scheduler import OneCycleLR
 
-from nextbasket.core.ranking import MAX_BATCH, ranked
-from nextbasket.core.signals import SIGNALS
-from nextbasket.core.statistics import Array
+from nextbasket.customers.statistics import Array
 from nextbasket.model.bundle import Graph, Tables
+from nextbasket.scoring.ranking import MAX_BATCH, ranked
+from nextbasket.scoring.signals import SIGNALS
 from nextbasket_training.blend.examples import Batch, Example, batch_of
 from nextbasket_training.blend.model import Blend, ServedBlend
 from nextbasket_training.export import to_onnx

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nextbasket.core.signals import SIGNALS
 from nextbasket.model.bundle import Tables
+from nextbasket.scoring.signals import SIGNALS
 
 HIDDEN, NARROW, VISIT_HIDDEN = 64, 32, 32
 MATCHES = (

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nextbasket.core.correlation import Neighbours
-from nextbasket.core.statistics import Array
+from nextbasket.customers.statistics import Array
 from nextbasket.model.train_options import LossName, TrainOptions
+from nextbasket.scoring.correlation import Neighbours
 from nextbasket_training.corpus import Corpus, best_sellers, corpus_of
 from nextbasket_training.item_tables import gamma_priors, neighbour_tables, rhythms, tastes
 from nextbasket_training.metrics import ndcg

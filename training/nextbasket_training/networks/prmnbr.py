@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nextbasket.core.correlation import Neighbours
+from nextbasket.scoring.correlation import Neighbours
 from nextbasket_training.networks.windows import WINDOW
 
 WIDTH = 64

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nextbasket.core.correlation import Neighbours, spread_entries
-from nextbasket.core.statistics import Array
+from nextbasket.customers.statistics import Array
+from nextbasket.scoring.correlation import Neighbours, spread_entries
 from nextbasket_training.corpus import Corpus
 
 WINDOW = 10

@@ -11,9 +11,9 @@ from nextbasket.api.dependencies import TheEngine
 from nextbasket.api.inputs import BasketId, UserId
 from nextbasket.api.openapi import described, reply
 from nextbasket.api.problems import RefusalError, field_errors
-from nextbasket.core.baskets import Basket, to_datetime
-from nextbasket.core.catalogue import ItemFacts
+from nextbasket.customers.baskets import Basket, to_datetime
 from nextbasket.engine import Added, Engine, NewBasket
+from nextbasket.shop.catalogue import ItemFacts
 
 router = APIRouter(tags=["baskets"])
 

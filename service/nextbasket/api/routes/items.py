@@ -10,7 +10,7 @@ from nextbasket.api.dependencies import TheEngine
 from nextbasket.api.inputs import ItemId
 from nextbasket.api.openapi import described, reply
 from nextbasket.api.problems import RefusalError
-from nextbasket.core.catalogue import ItemFacts
+from nextbasket.shop.catalogue import ItemFacts
 
 router = APIRouter(tags=["items"])
 

@@ -8,8 +8,8 @@ from nextbasket.api.access import Permission
 from nextbasket.api.dependencies import TheEngine
 from nextbasket.api.inputs import PostedQuestion, Question, UserId
 from nextbasket.api.openapi import described, reply
-from nextbasket.core.query import Answer
 from nextbasket.engine import Engine
+from nextbasket.scoring.query import Answer
 
 router = APIRouter(tags=["recommendations"])
 _ANSWER = described(Permission.READ, Answer, (200, "The items, best first."))

@@ -1,1 +1,0 @@
-"""Baskets, statistics and ranking rules. Nothing here does I/O."""

@@ -1,0 +1,1 @@
+"""One customer: baskets, and the statistics and profile that are folded from them. No I/O."""

@@ -1,0 +1,80 @@
+"""Gives each item that a worker has heard of a row, for arrays to be indexed by."""
+
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from nextbasket.customers.statistics import Array, item_keys
+
+_TIE = 2.0**-102
+
+
+def grown(array: Array, length: int) -> Array:
+    """The array with room for `length` entries, doubled so that growth costs constant time an entry."""
+    if len(array) >= length:
+        return array
+    larger = np.zeros((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+class ItemTable:
+    """Rows differ between workers, so nothing stored or answered may depend on them."""
+
+    def __init__(self) -> None:
+        self.item_ids: list[str] = []
+        self.keys: Array = np.zeros(0, np.uint64)
+        self.tie_break: Array = np.zeros(0)  # far below one sale, and different for every item
+        self.version = 0  # moves when the tie-breaks change
+        self._rows: dict[str, int] = {}
+        # Keys are hashes, so their low bits make a hash table that numpy can probe for a whole batch at once.
+        self._slots: Array = np.full(1, -1, np.int32)
+        self._collided: dict[int, int] = {}
+
+    def __len__(self) -> int:
+        return len(self.item_ids)
+
+    def register(self, item_ids: Collection[str]) -> Array:
+        """The rows of these distinct items, adding the ones not yet known."""
+        try:
+            return np.array([self._rows[item_id] for item_id in item_ids], np.intp)
+        except KeyError:
+            self._add([item_id for item_id in item_ids if item_id not in self._rows])
+            return self.register(item_ids)
+
+    def known(self, item_ids: Iterable[str]) -> Array:
+        """The rows of those items that have one."""
+        return np.array([self._rows[item_id] for item_id in item_ids if item_id in self._rows], np.intp)
+
+    def find(self, keys: Array) -> Array:
+        """The rows of these keys. Raises KeyError for a key without one."""
+        if len(keys) and not self.item_ids:
+            raise KeyError(keys[0])
+        rows: Array = self._slots.take(keys.view(np.int64) & (len(self._slots) - 1)).astype(np.intp)
+        missed = (self.keys.take(rows) != keys).nonzero()[0]
+        if len(missed):
+            rows[missed] = [self._collided[key] for key in keys[missed].tolist()]
+        return rows
+
+    def prefer(self, item_ids: Collection[str]) -> None:
+        """Orders items that have sold equally: these first, in this order."""
+        rows = self.register(item_ids)
+        self.tie_break = self.keys * _TIE
+        self.tie_break[rows] = (1 + np.arange(len(rows), 0, -1) / len(rows)) * 2.0**64 * _TIE
+        self.version += 1
+
+    def _add(self, item_ids: list[str]) -> None:
+        start, stop = len(self), len(self) + len(item_ids)
+        self._rows.update(zip(item_ids, range(start, stop), strict=True))
+        self.item_ids += item_ids
+        self.keys, self.tie_break = grown(self.keys, stop), grown(self.tie_break, stop)
+        self.keys[start:stop] = item_keys(item_ids)
+        self.tie_break[start:stop] = self.keys[start:stop] * _TIE
+        if 8 * stop > len(self._slots):
+            self._slots, self._collided, start = np.full(16 << stop.bit_length(), -1, np.int32), {}, 0
+        rows = np.arange(start, stop)
+        slots = self.keys[rows].view(np.int64) & (len(self._slots) - 1)
+        free = self._slots[slots] < 0
+        self._slots[slots[free]] = rows[free]
+        lost = rows[self._slots[slots] != rows]
+        self._collided.update(zip(self.keys[lost].tolist(), lost.tolist(), strict=True))

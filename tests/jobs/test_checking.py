@@ -1,0 +1,24 @@
+from nextbasket.jobs.checking import CheckReport, check_store
+from tests.stores import new
+
+
+async def test_a_wrong_profile_and_wrong_counts_are_found_and_repaired(engine):
+    await engine.add_many([("anna", new("1", 0, "tea")), ("ben", new("1", 0, "jam"))])
+    anna, ben = await engine.store.users.read_whole(["anna", "ben"])
+    await engine.store.users.replace_profiles([(anna, ben.profile)])
+    await engine.store.ledger.correct({"baskets": {"tea": 1, "ghost": 2}})
+    assert await check_store(engine) == await check_store(engine, repair=True) == CheckReport(2, 2, ["anna"], 2)
+    assert await check_store(engine) == CheckReport(2, 2, [], 0)
+
+
+async def test_counts_are_neither_judged_nor_repaired_while_baskets_change(engine, monkeypatch):
+    records = engine.store.users.records
+
+    async def disturbed():
+        await engine.add("anna", new("1", 0, "tea"))
+        async for record in records():
+            yield record
+
+    monkeypatch.setattr(engine.store.users, "records", disturbed)
+    assert (await check_store(engine, repair=True)).wrong_counts is None
+    assert (await check_store(engine)).sound

@@ -1,0 +1,57 @@
+import asyncio
+import shutil
+
+import polars as pl
+import pytest
+
+from nextbasket.jobs import exporting
+from nextbasket.model.registry import Registry
+from nextbasket.scoring.query import Query
+from tests.stores import day, new, opened
+
+BASKETS = [(f"user-{n}", new("1", 0, "tea")) for n in range(20)]
+
+
+@pytest.mark.parametrize("kind", ["history", "recommendations"])
+@pytest.mark.parametrize("waiting", [True, False], ids=["during a read", "between reads"])
+def test_an_interrupted_export_leaves_the_earlier_file(redis_url, models_dir, tmp_path, monkeypatch, kind, waiting):
+    path = tmp_path / "export.csv"
+    path.write_text("earlier")
+    monkeypatch.setattr(exporting, "_BATCH_ROWS", 1)
+
+    async def export():
+        async with opened(redis_url, models_dir) as engine:
+            await engine.add_many(BASKETS)
+            task = asyncio.current_task()
+
+            async def interrupted_ids():
+                for number, (user_id, _) in enumerate(BASKETS):
+                    if number == 5:
+                        task.cancel()
+                        if waiting:
+                            await asyncio.Event().wait()
+                    yield [user_id]
+
+            monkeypatch.setattr(engine.store.users, "ids", interrupted_ids)
+            query = [Query(day(1))] if kind == "recommendations" else []
+            await getattr(exporting, f"export_{kind}")(engine, path, *query)
+
+    with pytest.raises(asyncio.CancelledError):
+        asyncio.run(export())
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
+
+
+async def test_a_model_activated_midway_has_no_part_in_an_export(redis_url, models_dir, second_bundle, tmp_path):
+    registry, path = Registry(shutil.copytree(models_dir, tmp_path / "models")), tmp_path / "next.parquet"
+    shutil.copytree(second_bundle, registry.models_dir / second_bundle.name)
+    async with opened(redis_url, registry.models_dir) as engine:
+        await engine.add_many(BASKETS)
+        registry.activate(second_bundle.name)
+        assert await exporting.export_recommendations(engine, path, Query(day(1)), processes=2) == len(BASKETS)
+    assert set(pl.read_parquet(path)["model_version"]) == {Registry(models_dir).active()}
+
+
+async def test_an_empty_store_exports_just_the_columns(redis_url, models_dir, tmp_path):
+    async with opened(redis_url, models_dir) as engine:
+        assert await exporting.export_recommendations(engine, tmp_path / "next.csv", Query(day(1)), processes=1) == 0
+    assert (tmp_path / "next.csv").read_text().count("\n") == 1
