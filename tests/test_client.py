@@ -20,7 +20,7 @@ def client(service):
 @pytest.fixture
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr("nextbasket.client.time.sleep", taken.append)
+    monkeypatch.setattr("nextbasket.client.connection.time.sleep", taken.append)
     return taken
 
 

@@ -13,7 +13,7 @@ from benchmarks.speed.calls import KEY, Call, Parameters, get
 from benchmarks.speed.datasets import Dataset
 from benchmarks.speed.peers.job import Job
 from benchmarks.speed.processes import HOST, NEXTBASKET, BenchmarkError, Server, free_port, serving
-from nextbasket.api.inputs import Question
+from nextbasket.api.inputs.recommendations import RecommendationParameters
 from nextbasket.customers.baskets import to_datetime
 from nextbasket.customers.fold import advance
 from nextbasket.customers.statistics import NO_STATISTICS
@@ -52,7 +52,7 @@ class Service:
             await job.store.close()
             for record, (user_id, parameters) in zip(records, asked, strict=True):
                 (profile,) = job.recommender.profiles([advance(NO_STATISTICS, record.history())])
-                query = Question.model_validate(parameters).query()
+                query = RecommendationParameters.model_validate(parameters).query()
                 found += job.recommender.recommend([Request(user_id, query, *profile)])
             return [msgspec.to_builtins(answer) for answer in found]
 

@@ -39,7 +39,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class ServiceSettings:
     redis_url: str
     models_dir: Path
     tally_dir: Path  # shared by the workers of one service, and empty at its start
@@ -48,13 +48,13 @@ class Settings:
     log_reads: bool = False
 
 
-async def check_start(settings: Settings) -> None:
+async def check_start(settings: ServiceSettings) -> None:
     """Raises what would stop a worker, while it can still be told in one sentence."""
     async with Engine.open(settings.redis_url, settings.models_dir, settings.engine):
         pass
 
 
-def create_app(settings: Settings) -> Gateway:
+def create_app(settings: ServiceSettings) -> Gateway:
     metrics = Metrics(Tally(settings.tally_dir))
 
     @asynccontextmanager

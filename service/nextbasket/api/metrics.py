@@ -9,7 +9,7 @@ from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from nextbasket.api.outputs import LiveAccuracy, RouteTraffic
+from nextbasket.api.outputs.status import LiveAccuracy, RouteTraffic
 from nextbasket.api.tally import Key, Tally, Totals
 from nextbasket.engine import StoreInfo
 from nextbasket.model.manifest import Manifest

@@ -8,7 +8,7 @@ from fastapi.responses import Response
 
 from nextbasket.api.access import Permission
 from nextbasket.api.examples import EXAMPLES
-from nextbasket.api.outputs import Problem
+from nextbasket.api.outputs.problems import Problem
 from nextbasket.api.problems import PROBLEM_JSON
 
 _REFERENCE = "#/components/schemas/{name}"

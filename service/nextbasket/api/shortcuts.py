@@ -13,7 +13,9 @@ from starlette.datastructures import State
 
 from nextbasket.api.endpoints import Endpoint
 from nextbasket.api.gateway import Shortcut
-from nextbasket.api.inputs import NewBasket, PostedQuestion, Question, SegmentId
+from nextbasket.api.inputs.baskets import BasketBody
+from nextbasket.api.inputs.paths import SegmentId
+from nextbasket.api.inputs.recommendations import RecommendationBody, RecommendationParameters
 from nextbasket.api.routes import baskets, recommendations
 
 _user_id = TypeAdapter(SegmentId).validator.validate_python
@@ -31,14 +33,16 @@ def shortcuts(state: State) -> dict[str | None, Shortcut]:
     def recommend(route: Endpoint, ids: tuple[str, ...], query: bytes, body: bytearray) -> Awaitable[Response] | None:
         try:
             user_id = _user_id(ids[0]) if ids else None
-            question = PostedQuestion.model_validate(json.loads(body)) if route.takes_body else _question(route, query)
+            question = (
+                RecommendationBody.model_validate(json.loads(body)) if route.takes_body else _question(route, query)
+            )
         except (ValueError, RecursionError):
             return None
         return recommendations.answer(user_id, question, state["engine"])
 
     def add(_: Endpoint, ids: tuple[str, ...], __: bytes, body: bytearray) -> Awaitable[Response] | None:
         try:
-            user_id, basket = _user_id(ids[0]), NewBasket.model_validate(json.loads(body))
+            user_id, basket = _user_id(ids[0]), BasketBody.model_validate(json.loads(body))
         except (ValueError, RecursionError):
             return None
         return baskets.add_basket(user_id, basket, state["engine"])
@@ -47,6 +51,6 @@ def shortcuts(state: State) -> dict[str | None, Shortcut]:
 
 
 @lru_cache(maxsize=32)
-def _question(route: Endpoint, query: bytes) -> Question:
+def _question(route: Endpoint, query: bytes) -> RecommendationParameters:
     """A shop sends the same few query strings for all its customers."""
-    return Question.model_validate(route.read_query(query))
+    return RecommendationParameters.model_validate(route.read_query(query))

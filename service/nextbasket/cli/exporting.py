@@ -1,5 +1,6 @@
 """`nextbasket export`."""
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +10,7 @@ import typer
 from nextbasket.cli.bulk import progress_bar, with_engine
 from nextbasket.cli.option_groups import option
 from nextbasket.cli.store_options import DEFAULT_MODELS_DIR, DataDir, ModelsDir, RedisUrl, TrustDurability
-from nextbasket.limits import MAX_DUE_DAYS, MAX_K
+from nextbasket.limits import MAX_K
 from nextbasket.scoring.query import Mode, Query, Strategy
 
 if TYPE_CHECKING:
@@ -19,17 +20,29 @@ _asking = partial(option, rich_help_panel="Recommendations")
 
 
 def export(
+    context: typer.Context,
     path: Annotated[Path, typer.Argument(metavar="FILE", help="A .csv, .parquet or .jsonl file to write.")],
     history: Annotated[bool, option("history", "Write every basket, in a form that imports back.")] = False,
     k: Annotated[str, _asking("k", f"Items a customer: 1 to {MAX_K}, or auto.", "--k", "-k", metavar="N")] = "10",
     strategy: Annotated[Strategy | None, _asking("strategy", "Without it, the model's default.")] = None,
     mode: Annotated[Mode, _asking("mode", "Only items bought before, or only new ones.")] = "all",
-    at: Annotated[str | None, _asking("at", "The time of the visit. Without it, now.", metavar="TIME")] = None,
+    at: Annotated[str | None, _asking("at", "The visit's time or date. Without it, now.", metavar="TIME")] = None,
     due_within_days: Annotated[
         float | None, _asking("due-within-days", "Only items that are due by then.", metavar="DAYS")
     ] = None,
+    due_after: Annotated[
+        str | None, _asking("due-after", "With --due-within-days: not what was due by then.", metavar="TIME")
+    ] = None,
+    within_days: Annotated[
+        float | None, _asking("within-days", "Score the chance of buying within this many days.", metavar="DAYS")
+    ] = None,
+    location: Annotated[str | None, _asking("location", "The store, market or channel of the visit.")] = None,
     category: Annotated[list[str] | None, _asking("category", "Only this category; repeatable.")] = None,
+    exclude_category: Annotated[list[str] | None, _asking("exclude-category", "Not this category; repeatable.")] = None,
     exclude: Annotated[list[str] | None, _asking("exclude", "Never this item; repeatable.")] = None,
+    max_per_group: Annotated[int | None, _asking("max-per-group", "The most variants of one product.")] = None,
+    max_per_category: Annotated[int | None, _asking("max-per-category", "The most items of one category.")] = None,
+    min_score: Annotated[float | None, _asking("min-score", "Leave out items that score below this.")] = None,
     explain: Annotated[bool, _asking("explain", "Add the reason, the due date and the usual quantity.")] = False,
     fallback: Annotated[bool, _asking("fallback", "As GET's `fallback`.", "--fallback/--no-fallback")] = True,
     redis_url: RedisUrl = None,
@@ -41,21 +54,7 @@ def export(
     from nextbasket.jobs import exporting
     from nextbasket.jobs.bulk_answers import useful_processes
 
-    if k != "auto" and not (k.isdecimal() and 1 <= int(k) <= MAX_K):
-        raise typer.BadParameter(f"must be 1 to {MAX_K}, or auto.", param_hint="--k")
-    if due_within_days is not None and not 0 <= due_within_days <= MAX_DUE_DAYS:
-        raise typer.BadParameter(f"must be 0 to {MAX_DUE_DAYS}.", param_hint="--due-within-days")
-    query = Query(
-        _microseconds(at),
-        None if k == "auto" else int(k),
-        strategy,
-        mode,
-        explain,
-        exclude=tuple(exclude or ()),
-        categories=tuple(category or ()),
-        due_within_days=due_within_days,
-        fallback=fallback,
-    )
+    query = _query(context.params)  # the options of the Recommendations panel
 
     async def write(engine: "Engine") -> int:
         count = await engine.store.users.count()
@@ -70,15 +69,16 @@ def export(
     typer.echo(f"Wrote the {'history' if history else 'recommendations'} of {users:,} customers to {path}.")
 
 
-def _microseconds(at: str | None) -> int:
-    from datetime import UTC, datetime
+def _query(options: Mapping[str, object]) -> Query:
+    """The options that are named after a GET's parameters, checked as the GET checks them."""
+    from pydantic import ValidationError
 
-    from nextbasket.customers.baskets import to_microseconds
+    from nextbasket.api.inputs.recommendations import RecommendationParameters
+    from nextbasket.api.inputs.remedies import field_errors
 
+    given = {name: value for name, value in options.items() if value is not None}
     try:
-        moment = datetime.fromisoformat(at) if at else datetime.now(UTC)
-    except ValueError:
-        moment = None
-    if moment is None or not 1970 < moment.year < 2100:
-        raise typer.BadParameter("must be a time like 2025-03-01 or 2025-03-01T09:00:00+01:00.", param_hint="--at")
-    return to_microseconds(moment)
+        return RecommendationParameters.model_validate(given).query()
+    except ValidationError as error:
+        first = field_errors(error.errors())[0]
+        raise typer.BadParameter(first.detail, param_hint="--" + first.field.replace("_", "-")) from None

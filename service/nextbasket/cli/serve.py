@@ -69,7 +69,7 @@ def run_service(
 
     from nextbasket.api import server
     from nextbasket.api.access import Access
-    from nextbasket.api.app import Settings, check_start, create_app
+    from nextbasket.api.app import ServiceSettings, check_start, create_app
     from nextbasket.engine import EngineOptions
 
     access = Access(api_keys, read_keys)
@@ -78,7 +78,7 @@ def run_service(
         redis_at(redis_url, data_dir) as url,
         TemporaryDirectory(prefix="nextbasket-metrics-") as tallies,
     ):
-        settings = Settings(url, models, Path(tallies), access, EngineOptions(trust_durability), log_reads)
+        settings = ServiceSettings(url, models, Path(tallies), access, EngineOptions(trust_durability), log_reads)
         asyncio.run(check_start(settings))
         server.run(partial(create_app, settings), listener, workers, partial(on_ready, server.url_of(listener)))
 

@@ -4,33 +4,34 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from nextbasket.api import inputs, outputs
 from nextbasket.api.access import Permission
 from nextbasket.api.dependencies import TheEngine
-from nextbasket.api.inputs import ItemId
+from nextbasket.api.inputs.items import ItemBatch, ItemSearch
+from nextbasket.api.inputs.paths import ItemId
 from nextbasket.api.openapi import described, reply
+from nextbasket.api.outputs.items import Item, Items, ItemsUpdated
 from nextbasket.api.problems import RefusalError
 from nextbasket.shop.catalogue import ItemFacts
 
 router = APIRouter(tags=["items"])
 
 
-@router.put("/v1/items", **described(Permission.FULL, outputs.ItemsUpdated))
-async def update_items(batch: inputs.ItemBatch, engine: TheEngine) -> Response:
+@router.put("/v1/items", **described(Permission.FULL, ItemsUpdated))
+async def update_items(batch: ItemBatch, engine: TheEngine) -> Response:
     """Sets names, categories and availability. An item is suggested only while available and recommendable."""
     await engine.update_items([ItemFacts(**item) for item in batch.items])
-    return reply(outputs.ItemsUpdated(len(batch.items)))
+    return reply(ItemsUpdated(len(batch.items)))
 
 
-@router.get("/v1/items", **described(Permission.READ, outputs.Items))
-async def search_items(search: Annotated[inputs.ItemSearch, Query()], engine: TheEngine) -> Response:
+@router.get("/v1/items", **described(Permission.READ, Items))
+async def search_items(search: Annotated[ItemSearch, Query()], engine: TheEngine) -> Response:
     """Items of the catalogue or of any basket that match, best sellers first."""
-    return reply(outputs.Items([_item(facts) for facts in await engine.search_items(search.q, search.limit)]))
+    return reply(Items([_item(facts) for facts in await engine.search_items(search.q, search.limit)]))
 
 
 @router.get(
     "/v1/items/{item_id}",
-    **described(Permission.READ, outputs.Item, (200, "The item."), (404, "The catalogue does not hold it.")),
+    **described(Permission.READ, Item, (200, "The item."), (404, "The catalogue does not hold it.")),
 )
 async def get_item(item_id: ItemId, engine: TheEngine) -> Response:
     """What the shop has said of the item, over what the model's catalogue says."""
@@ -40,6 +41,6 @@ async def get_item(item_id: ItemId, engine: TheEngine) -> Response:
     return reply(_item(facts))
 
 
-def _item(facts: ItemFacts) -> outputs.Item:
+def _item(facts: ItemFacts) -> Item:
     available, recommendable = facts.available is not False, facts.recommendable is not False
-    return outputs.Item(facts.item_id, facts.name, facts.category, available, recommendable)
+    return Item(facts.item_id, facts.name, facts.category, available, recommendable)

@@ -6,24 +6,24 @@ from datetime import UTC, datetime
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from nextbasket.api import outputs
 from nextbasket.api.access import Permission
 from nextbasket.api.dependencies import TheEngine, TheMetrics
 from nextbasket.api.metrics import BOUNDS, count, live_accuracy, traffic
 from nextbasket.api.openapi import described, reply
+from nextbasket.api.outputs.status import Health, Models, Status
 from nextbasket.api.problems import RETRY_SOON, RefusalError
 from nextbasket.engine import Engine, Readiness, StoreInfo, StoreUnavailableError
 
 router = APIRouter(tags=["service"])
 
 
-@router.get("/health", **described(Permission.NONE, outputs.Health, (200, "Alive.")))
+@router.get("/health", **described(Permission.NONE, Health, (200, "Alive.")))
 async def health() -> Response:
     """Whether the process is alive. It asks nothing of Redis."""
-    return reply(outputs.Health("alive"))
+    return reply(Health("alive"))
 
 
-@router.get("/ready", **described(Permission.NONE, outputs.Health, (200, "Able to serve.")))
+@router.get("/ready", **described(Permission.NONE, Health, (200, "Able to serve.")))
 async def ready(engine: TheEngine) -> Response:
     """Whether Redis takes writes and a model is active."""
     readiness = await engine.readiness()
@@ -31,7 +31,7 @@ async def ready(engine: TheEngine) -> Response:
         # This call needs no key, so it does not give Redis's address or the error's text.
         cause = "Redis is not available; GET /v1/status says why." if readiness.store else str(readiness.model)
         raise RefusalError(503, None, cause, RETRY_SOON)
-    return reply(outputs.Health("ready"))
+    return reply(Health("ready"))
 
 
 @router.get("/metrics", **described(Permission.READ, str, (200, "Prometheus's text format.")))
@@ -41,12 +41,12 @@ async def get_metrics(engine: TheEngine, metrics: TheMetrics) -> Response:
     return Response(metrics.exposition(readiness.ready, store), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-@router.get("/v1/status", **described(Permission.READ, outputs.Status, (200, "Also while Redis is away.")))
+@router.get("/v1/status", **described(Permission.READ, Status, (200, "Also while Redis is away.")))
 async def get_status(engine: TheEngine, metrics: TheMetrics) -> Response:
     """Readiness, traffic and live accuracy. For rates, take the difference of two answers."""
     readiness, store = await _state(engine)
     totals = metrics.tally.total()
-    status = outputs.Status(
+    status = Status(
         time=datetime.now(UTC),
         ready=readiness.ready,
         store_problem=readiness.store,
@@ -65,11 +65,11 @@ async def get_status(engine: TheEngine, metrics: TheMetrics) -> Response:
     return reply(status)
 
 
-@router.get("/v1/model", **described(Permission.READ, outputs.Models))
+@router.get("/v1/model", **described(Permission.READ, Models))
 async def get_model(engine: TheEngine) -> Response:
     """The active model's manifest, with its data and validation results, and those of the other versions."""
     info = await engine.model_info()
-    return reply(outputs.Models(info.active, info.versions))
+    return reply(Models(info.active, info.versions))
 
 
 async def _state(engine: Engine) -> tuple[Readiness, StoreInfo | None]:

@@ -4,23 +4,24 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from nextbasket.api import inputs, outputs
 from nextbasket.api.access import Permission
 from nextbasket.api.dependencies import TheEngine
-from nextbasket.api.inputs import ItemId, UserId
+from nextbasket.api.inputs.paths import ItemId, UserId
+from nextbasket.api.inputs.users import Merge, UserSample
 from nextbasket.api.openapi import described, reply
+from nextbasket.api.outputs.users import Merged, SampledUser, SampledUsers, UserExport
 from nextbasket.api.problems import RefusalError
 from nextbasket.api.routes.baskets import named
 
 router = APIRouter(tags=["users"])
 
 
-@router.get("/v1/users/{user_id}", **described(Permission.FULL, outputs.UserExport))
+@router.get("/v1/users/{user_id}", **described(Permission.FULL, UserExport))
 async def export_user(user_id: UserId, engine: TheEngine) -> Response:
     """All that is kept about the customer. The lists are empty for an unknown one."""
     user = await engine.export_user(user_id)
     baskets = [named(basket, engine) for basket in user.baskets]
-    return reply(outputs.UserExport(user_id, baskets, user.cancelled, user.muted))
+    return reply(UserExport(user_id, baskets, user.cancelled, user.muted))
 
 
 @router.delete("/v1/users/{user_id}", **described(Permission.FULL))
@@ -29,12 +30,12 @@ async def forget_user(user_id: UserId, engine: TheEngine) -> None:
     await engine.forget(user_id)
 
 
-@router.post("/v1/users/{user_id}/merge", **described(Permission.FULL, outputs.Merged))
-async def merge_users(user_id: UserId, merge: inputs.Merge, engine: TheEngine) -> Response:
+@router.post("/v1/users/{user_id}/merge", **described(Permission.FULL, Merged))
+async def merge_users(user_id: UserId, merge: Merge, engine: TheEngine) -> Response:
     """Moves all that a guest has into this account. After a failure, repeat it."""
     if merge.from_user_id == user_id:
         raise RefusalError(422, "from_user_id", "Give the guest's id, which differs from the account's in the path.")
-    return reply(outputs.Merged(user_id, await engine.merge(merge.from_user_id, user_id)))
+    return reply(Merged(user_id, await engine.merge(merge.from_user_id, user_id)))
 
 
 @router.put("/v1/users/{user_id}/muted/{item_id}", **described(Permission.FULL))
@@ -49,8 +50,8 @@ async def unmute_item(user_id: UserId, item_id: ItemId, engine: TheEngine) -> No
     await engine.unmute(user_id, item_id)
 
 
-@router.get("/v1/sample-users", **described(Permission.FULL, outputs.SampledUsers))
-async def sample_users(sample: Annotated[inputs.UserSample, Query()], engine: TheEngine) -> Response:
+@router.get("/v1/sample-users", **described(Permission.FULL, SampledUsers))
+async def sample_users(sample: Annotated[UserSample, Query()], engine: TheEngine) -> Response:
     """Some customers with many baskets, to try the service on."""
     users = await engine.sample_users(sample.limit)
-    return reply(outputs.SampledUsers([outputs.SampledUser(user.user_id, user.baskets) for user in users]))
+    return reply(SampledUsers([SampledUser(user.user_id, user.baskets) for user in users]))

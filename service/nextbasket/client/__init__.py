@@ -1,0 +1,14 @@
+"""A small client of the HTTP API. It imports neither numpy nor the service."""
+
+from nextbasket.client.baskets import BasketCalls, Order
+from nextbasket.client.connection import ServiceError
+from nextbasket.client.items import ItemCalls, ItemChange
+from nextbasket.client.recommendations import RecommendationCalls, RecommendationOptions
+from nextbasket.client.status import StatusCalls
+from nextbasket.client.users import UserCalls
+
+__all__ = ["Client", "ItemChange", "Order", "RecommendationOptions", "ServiceError"]
+
+
+class Client(RecommendationCalls, BasketCalls, UserCalls, ItemCalls, StatusCalls):
+    """Retries every call after a timeout, a lost connection, or a 502, 503 or 504. A time without a zone is UTC."""
