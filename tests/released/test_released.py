@@ -1,0 +1,91 @@
+"""What users stored with the first release opens, whole, and gives the answers that it gave."""
+
+import gzip
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from nextbasket.cli.main import app
+from nextbasket.jobs.backups import restore_backup
+from nextbasket.model.registry import Registry
+from tests.redis_servers import RedisServer
+from tests.released.fixtures import BACKUP, HERE, ORDERS, VERSION, exchanges, load_store
+from tests.servers import running_service
+from tests.stores import assert_sound, new, opened
+
+
+@pytest.fixture(scope="module")
+def http(tmp_path_factory):
+    """Serves the released bundle from the released store."""
+    folder = tmp_path_factory.mktemp("released")
+    with RedisServer(folder / "redis") as server:
+        load_store(server)
+        with running_service(folder, HERE / "models", "--redis-url", server.url) as service:
+            yield service.http
+
+
+def assert_holds(found, pinned, where):
+    """A later release may add fields. Numbers may differ as they do between processors."""
+    if isinstance(pinned, dict):
+        for name, value in pinned.items():
+            assert_holds(found[name], value, f"{where}.{name}")
+    elif isinstance(pinned, list):
+        assert len(found) == len(pinned), where
+        for place, (ours, theirs) in enumerate(zip(found, pinned, strict=True)):
+            assert_holds(ours, theirs, f"{where}[{place}]")
+    else:
+        assert found == (pytest.approx(pinned, rel=1e-3, abs=1e-5) if isinstance(pinned, float) else pinned), where
+
+
+def assert_repeated(http, pinned):
+    assert pinned
+    for exchange in pinned:
+        answer = http.request(exchange["method"], exchange["path"], json=exchange["body"]).raise_for_status().json()
+        assert_holds(answer, exchange["answer"], f"{exchange['path']} {json.dumps(exchange['body'])} ")
+
+
+def test_the_released_bundle_and_store_give_the_released_recommendations(http):
+    assert_repeated(http, exchanges("/recommendations"))
+
+
+def test_customers_and_items_read_as_they_did(http):
+    assert_repeated(http, [exchange for exchange in exchanges() if exchange["method"] == "GET"])
+
+
+async def test_the_released_store_is_sound_and_takes_writes(released_url, released_models):
+    async with opened(released_url, released_models) as engine:
+        await assert_sound(engine)
+        assert (await engine.add("walk-in", new("next", 101, "bulk-7", "soup"))).outcome == "stored"
+        assert (await engine.add("user-2", new("2-13", 101, "soup"))).outcome == "cancelled"
+        assert await engine.cancel("user-1", "1-3")
+        await assert_sound(engine)
+
+
+async def test_the_released_backup_restores_what_the_released_store_holds(redis_url, start_redis, released_models):
+    async def contents(engine):
+        user_ids = [user_id async for batch in engine.store.users.ids() for user_id in batch]
+        await engine.live_shop.catch_up()
+        items = engine.items(["kimchi", "pasta", "odd-0", "staple-11", "bulk-7"])
+        return {user_id: await engine.export_user(user_id) for user_id in user_ids}, items
+
+    load_store(server := start_redis())
+    async with opened(server.url, released_models) as released, opened(redis_url, released_models) as restored:
+        await restore_backup(restored, BACKUP)
+        users, items = await contents(restored)
+        assert (users, items) == await contents(released)
+        assert sum(len(user.baskets) for user in users.values()) == 1_726
+        await assert_sound(restored)
+
+
+def test_a_retrain_is_compared_with_the_released_bundle_and_can_be_rolled_back(released_models, tmp_path):
+    def run(*words):
+        result = CliRunner().invoke(app, [*map(str, words), "--models", str(released_models)], catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return " ".join(result.stdout.split())
+
+    (orders := tmp_path / "orders.csv").write_bytes(gzip.decompress(ORDERS.read_bytes()))
+    assert f"and that of {VERSION} is 0." in run("train", orders, "--gamma", 0.5, "--epochs", 1, "--force")
+    assert Registry(released_models).active() != VERSION
+    run("models", "rollback")
+    assert Registry(released_models).active() == VERSION
