@@ -9,7 +9,7 @@ CREDITED = "negative amount (a refund or a coupon)"
 
 
 def bought(orders):
-    return orders.lines.drop("timestamp").rows()
+    return orders.lines.drop("timestamp", "price", "location").rows()
 
 
 def test_shopify_has_its_status_on_the_first_row_and_few_skus(read):
@@ -37,7 +37,7 @@ def test_square_has_date_time_and_zone_apart_and_refunds_as_events(read):
         "2024-08-16,09:00:00,London,Pots,Mug,1,M1,$18.00,T2,Payment,C1,Dee\n"
         "2024-08-17,14:00:00,Eastern Time (US & Canada),Pots,Mug,1,M1,-$18.00,T1,Refund,C1,Dee\n"
     )
-    assert orders.lines.rows() == [
+    assert orders.lines.drop("price", "location").rows() == [
         ("C1", "T1", datetime(2024, 8, 15, 18, tzinfo=UTC), "M1", 2),
         ("C1", "T2", datetime(2024, 8, 16, 8, tzinfo=UTC), "M1", 1),
     ]

@@ -13,7 +13,7 @@ TOLD = "product = product_id, name = name, available = stock\nCatalogue items: 3
 
 
 @pytest.fixture
-def trained(monkeypatch):
+def catalogues(monkeypatch):
     """The catalogues that reach training."""
     given = []
 
@@ -28,7 +28,7 @@ def trained(monkeypatch):
 
 
 @pytest.fixture
-def run(save, tmp_path, redis_url, monkeypatch, trained):
+def run(save, tmp_path, redis_url, monkeypatch, catalogues):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NEXTBASKET_REDIS_URL", redis_url)
     save("customer_id,date,product_id\na,2024-01-05,1\na,2024-01-05,2\n")
@@ -38,34 +38,34 @@ def run(save, tmp_path, redis_url, monkeypatch, trained):
 
 
 @pytest.mark.parametrize("command", ["train orders.csv", "evaluate orders.csv", "train --from-redis"])
-def test_training_gets_the_catalogue_under_the_ids_of_the_orders(run, trained, command):
+def test_training_gets_the_catalogue_under_the_ids_of_the_orders(run, catalogues, command):
     run("import orders.csv")
     assert TOLD in run(f"{command} --items items.csv").stderr
-    assert ItemFacts("1", "Tea", available=False) in trained[0]
+    assert ItemFacts("1", "Tea", available=False) in catalogues[0]
     with pytest.raises(NextbasketError, match="'sku' has ids like 'T', and the orders have ids like '1'"):
         run(f"{command} --items other.csv")
 
 
 @pytest.mark.parametrize("command", ["import orders.csv", "import"])
-def test_import_stores_the_catalogue_under_the_ids_of_the_orders(run, trained, command):
+def test_import_stores_the_catalogue_under_the_ids_of_the_orders(run, catalogues, command):
     run("import orders.csv")
     assert TOLD in run(f"{command} --items items.csv").stderr
     with pytest.raises(NextbasketError, match="No id of other"):
         run(f"{command} --items other.csv")
     run("train --from-redis")
-    assert {item.item_id: item.available for item in trained[0]} == {"1": False, "2": True, "3": True}
+    assert {item.item_id: item.available for item in catalogues[0]} == {"1": False, "2": True, "3": True}
 
 
-def test_new_products_import_alone_when_their_column_is_named(run, trained):
+def test_new_products_import_alone_when_their_column_is_named(run, catalogues):
     run("import orders.csv")
     run("import --items other.csv --item-column sku")
     run("train --from-redis")
-    assert trained == [[ItemFacts("T", available=False)]]
+    assert catalogues == [[ItemFacts("T", available=False)]]
 
 
 @pytest.mark.parametrize("command", ["train --from-redis", "train"])
-def test_under_torchrun_only_files_are_trained_on(run, trained, monkeypatch, command):
+def test_under_torchrun_only_files_are_trained_on(run, catalogues, monkeypatch, command):
     monkeypatch.setenv("WORLD_SIZE", "2")
     with pytest.raises(NextbasketError, match="nextbasket export"):
         run(command)
-    assert (run("train orders.csv").exit_code, len(trained)) == (0, 1)
+    assert (run("train orders.csv").exit_code, len(catalogues)) == (0, 1)

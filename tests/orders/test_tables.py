@@ -29,14 +29,14 @@ SAVED_AS = {
 @pytest.mark.parametrize("way", SAVED_AS)
 def test_a_csv_file_reads_the_same_however_it_was_saved(read, way):
     orders = read(SAVED_AS[way])
-    assert (orders.lines.rows(), orders.counts["skipped"]) == (LINES, 0)
+    assert (orders.lines.drop("price", "location").rows(), orders.counts["skipped"]) == (LINES, 0)
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_asked_for_and_then_read(read, encoding):
     with pytest.raises(FileError, match="--encoding"):
         read(PLAIN.encode(encoding))
-    assert read(PLAIN.encode(encoding), encoding=encoding).lines.rows() == LINES
+    assert read(PLAIN.encode(encoding), encoding=encoding).lines.drop("price", "location").rows() == LINES
 
 
 def test_inch_marks_do_not_swallow_rows(read):
@@ -93,7 +93,7 @@ def test_parquet_columns_of_any_type_are_read(tmp_path):
         }
     ).write_parquet(tmp_path / "a [1].parquet")
     orders = read_orders([tmp_path / "a [1].parquet"], ReadOptions(decimal="comma"))
-    assert orders.lines.rows() == [("17850", "day-2024-01-31", MOMENT, "tea", 1.125)]
+    assert orders.lines.drop("price", "location").rows() == [("17850", "day-2024-01-31", MOMENT, "tea", 1.125)]
     assert orders.counts["skipped"] == 2
 
 
@@ -109,7 +109,7 @@ def test_every_sheet_of_orders_in_a_workbook_is_read(tmp_path):
             sheet.write_row(4, 1, [user, date(2024, 1, 31), time(14, 5), 4710199010372, 1.125])
             sheet.write_row(5, 1, [12345678901234567890, date(2024, 1, 31), time(14, 5), "tea", 1])
     orders = read_orders([path])
-    assert orders.lines.drop("basket_id").rows() == [
+    assert orders.lines.drop("basket_id", "price", "location").rows() == [
         ("12345678901234560", MOMENT, "4710199010372", 1.125),
         ("17850", MOMENT, "4710199010372", 1.125),
     ]

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nextbasket.customers.baskets import Basket
-from nextbasket.limits import MAX_ID_LENGTH, MAX_QUANTITY
+from nextbasket.limits import MAX_ID_LENGTH, MAX_PRICE, MAX_QUANTITY
 from nextbasket.orders import FileError, history_frame, read_orders, write_table
 
 SUFFIXES = [".csv", ".parquet", ".jsonl"]
@@ -20,8 +20,16 @@ AWKWARD = [
 ]
 ids = st.sampled_from(AWKWARD) | st.text("'=\"0 1.,;E+\t\r\n", min_size=1) | st.text(min_size=1, max_size=MAX_ID_LENGTH)
 quantities = st.sampled_from([1.0, 1.125]) | st.floats(0, MAX_QUANTITY, exclude_min=True)
-contents = st.tuples(st.integers(0, 1_700_000_000_000_000), st.dictionaries(ids, quantities, min_size=1, max_size=4))
+prices = st.none() | st.sampled_from([0.0, 1.125]) | st.floats(0, MAX_PRICE)
+lines = st.dictionaries(ids, st.tuples(quantities, prices), min_size=1, max_size=4)
+contents = st.tuples(st.integers(0, 1_700_000_000_000_000), lines, st.none() | ids)
 histories = st.dictionaries(ids, st.dictionaries(ids, contents, min_size=1, max_size=3), min_size=1, max_size=4)
+
+
+def basket_of(basket_id, timestamp_us, lines, location):
+    items = {item_id: quantity for item_id, (quantity, _) in lines.items()}
+    paid = {item_id: price for item_id, (_, price) in lines.items() if price is not None}
+    return Basket(basket_id, timestamp_us, items, paid, location)
 
 
 def exported_and_read(users, suffix):
@@ -36,7 +44,7 @@ def exported_and_read(users, suffix):
 @given(drawn=histories)
 def test_any_history_reads_back_exactly(suffix, drawn):
     users = {
-        user_id: sorted((Basket(key, *content) for key, content in baskets.items()), key=lambda basket: basket.order)
+        user_id: sorted((basket_of(key, *content) for key, content in baskets.items()), key=lambda basket: basket.order)
         for user_id, baskets in drawn.items()
     }
     assert exported_and_read(users, suffix) == users
@@ -44,7 +52,7 @@ def test_any_history_reads_back_exactly(suffix, drawn):
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_every_awkward_id_reads_back_exactly(suffix):
-    users = {text: [Basket(text, 1_700_000_000_000_001, {text: 1.125})] for text in AWKWARD}
+    users = {text: [Basket(text, 1_700_000_000_000_001, {text: 1.125}, {text: 2.125}, text)] for text in AWKWARD}
     assert exported_and_read(users, suffix) == users
 
 

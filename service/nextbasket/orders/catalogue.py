@@ -9,8 +9,8 @@ import polars as pl
 from nextbasket.limits import MAX_ID_LENGTH
 from nextbasket.orders.cells import YES, stated, word
 from nextbasket.orders.columns import Columns, catalogue_columns, catalogue_keys, find_column
+from nextbasket.orders.numbers import is_positive
 from nextbasket.orders.options import DEFAULT_OPTIONS, FileError, ReadOptions
-from nextbasket.orders.quantities import is_positive
 from nextbasket.orders.rows import category_text, id_columns, name_text
 from nextbasket.orders.tables import Table, read_tables
 from nextbasket.shop.catalogue import ItemFacts

@@ -34,6 +34,10 @@ _NAMES = {
         netsales netamount salesvalue salesamount sales revenue betrag gesamtpreis umsatz totalprice totalamount
         total""",
     "price": "unitprice lineitemprice itemprice productprice itemcost salesprice price einzelpreis preis",
+    "line_total": """netsales netamount linetotal lineitemtotal lineamount orderlinetotal rowtotal itemtotal salesvalue
+        salesamount grosssales""",
+    "location": """location locationid storeid store storecode storenumber storename locationname branch branchid
+        outlet filiale""",
     "cancelled_quantity": """qtycanceled qtycancelled quantitycanceled quantitycancelled canceledqty cancelledqty
         canceledquantity cancelledquantity""",
     "refunded_quantity": "qtyrefunded quantityrefunded refundedqty refundedquantity refundqty refundquantity",
@@ -94,7 +98,9 @@ def order_columns(header: Sequence[str], options: ReadOptions) -> Columns:
     if columns.get("money") == columns.get("quantity"):
         unused.append("money")
     if "item" not in columns:
-        unused += MONEY_ROLES
+        unused += [*MONEY_ROLES, "line_total"]
+    if "price" in columns:
+        unused.append("line_total")
     if "item" not in columns or name_key(columns.get("quantity", "")) == "quantityrefund":  # which is net already
         unused += TAKEN_BACK_ROLES
     if columns.get("time") == columns.get("timestamp"):
@@ -156,6 +162,8 @@ def _apply_layouts(columns: Columns, free: dict[str, str]) -> None:
             columns.setdefault("name", free["name"])
     if "amount" in free and free.keys() & {"salesprice", "productsubclass"}:  # Ta-Feng; elsewhere an amount is money
         columns.setdefault("quantity", free["amount"])
+        if columns.get("price") == free.get("salesprice", ""):  # of the whole line
+            columns["line_total"] = columns["money"] = columns.pop("price")
 
 
 def _let_names_stand_in(columns: Columns) -> None:

@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from nextbasket.limits import MAX_BASKET_ITEMS, MAX_ID_LENGTH, MAX_QUANTITY, MAX_SECONDS_AHEAD
+from nextbasket.orders.prices import PRICE_DIGITS
+from nextbasket.orders.writer import HISTORY_SCHEMA
 from nextbasket.shop.catalogue import ItemFacts
 
 BASKET = ["user_id", "basket_id"]
@@ -120,26 +122,31 @@ def _refuse_oversized(rows: pl.DataFrame) -> pl.DataFrame:
 
 def basket_lines(purchases: pl.DataFrame) -> pl.DataFrame:
     """A row for each distinct item of a basket, dated by the basket's earliest line, in the order of histories."""
-    baskets = purchases.group_by(BASKET).agg(pl.col("timestamp").min()).sort("user_id", "timestamp", "basket_id")
+    baskets = purchases.group_by(BASKET).agg(pl.col("timestamp", "location").min())
+    baskets = baskets.sort("user_id", "timestamp", "basket_id")
     items = purchases.select(pl.col("item_id").unique().sort())
     # One integer a line, its basket's place and then its item's, sorts several times faster than the ids do.
     place, quantity = pl.col("basket").cast(pl.Int64) * items.height + pl.col("item"), pl.col("quantity")
+    price = pl.col("price")
+    mean_price = (pl.col("cost") / pl.col("priced")).round_sig_figs(PRICE_DIGITS).fill_nan(None)
     lines = (
         purchases.lazy()
         .join(baskets.lazy().with_row_index("basket"), on=BASKET)
         .join(items.lazy().with_row_index("item"), on="item_id")
-        .select(quantity, place=place)
+        .select(quantity, price, place=place, priced=pl.when(price.is_not_null()).then(quantity), cost=price * quantity)
         .sort("place")
         .group_by("place", maintain_order=True)
-        .agg(quantity.sum(), pl.len())
+        .agg(pl.col("quantity", "priced", "cost").sum(), price.min(), pl.len(), highest=price.max())
         # The last digits of a sum depend on the order of its terms.
         .with_columns(
-            pl.when(pl.col("len") > 1).then(quantity.round_sig_figs(12).fill_nan(quantity)).otherwise(quantity)
+            pl.when(pl.col("len") > 1).then(quantity.round_sig_figs(12).fill_nan(quantity)).otherwise(quantity),
+            pl.when(price == pl.col("highest")).then(price).otherwise(mean_price),
         )
         .collect()
     )
     item_ids = items["item_id"].gather(lines["place"] % items.height)
-    return baskets[lines["place"] // items.height].with_columns(item_ids, lines["quantity"])
+    lines = baskets[lines["place"] // items.height].with_columns(item_ids, lines["quantity"], lines["price"])
+    return lines.select(HISTORY_SCHEMA.names())
 
 
 def latest_facts(purchases: pl.DataFrame) -> list[ItemFacts]:

@@ -11,6 +11,7 @@ from nextbasket.orders.columns import Columns, check_given_columns, order_column
 from nextbasket.orders.dates import ORDER_NAMES, read_dates
 from nextbasket.orders.header import name_columns
 from nextbasket.orders.options import DEFAULT_OPTIONS, FileError, ReadOptions
+from nextbasket.orders.prices import with_unit_prices
 from nextbasket.orders.quantities import read_quantities
 from nextbasket.orders.result import Orders
 from nextbasket.orders.rows import date_by_gaps, inherit_from_orders, table_rows, without_guests
@@ -36,7 +37,7 @@ _Source = tuple[Table, Columns]
 def read_orders(paths: Sequence[Path], options: ReadOptions = DEFAULT_OPTIONS) -> Orders:
     """Read the files as one history, or raise `FileError`."""
     sources, notes = _open(paths, options)
-    rows = pl.concat([table_rows(number, *source) for number, source in enumerate(sources)], how="diagonal")
+    rows = pl.concat([table_rows(number, *source, options) for number, source in enumerate(sources)], how="diagonal")
     if rows.is_empty():
         raise FileError(f"There are no rows under the header of {', '.join(map(str, paths))}.")
     rows, guests = without_guests(rows)
@@ -47,7 +48,7 @@ def read_orders(paths: Sequence[Path], options: ReadOptions = DEFAULT_OPTIONS) -
     rows, date_order = _dated(rows, options)
     if date_order:
         notes.append(f"Dates are read {ORDER_NAMES[date_order]}.")
-    rows, cancelled = purchases.judge(read_quantities(rows, options))
+    rows, cancelled = purchases.judge(with_unit_prices(read_quantities(rows, options)))
     _refuse_unreadable(rows, sources)
 
     bought = rows.filter(pl.col("reason").is_null())

@@ -27,12 +27,16 @@ class Orders:
 
     @cached_property
     def _baskets(self) -> pl.DataFrame:
-        """Each basket's user, id and time, and the offset and number of its lines."""
+        """Each basket's user, id, time and location, the offset and number of its lines, and how many are priced."""
         runs = self.lines.select(
             pl.struct("user_id", "basket_id", pl.col("timestamp").dt.epoch("us")).rle().alias("run")
         )
         size = pl.col("len")
-        return runs.unnest("run").select(pl.col("value").struct.unnest(), size, start=size.cum_sum() - size)
+        baskets = runs.unnest("run").select(pl.col("value").struct.unnest(), size, start=size.cum_sum() - size)
+        priced_so_far = self.lines["price"].is_not_null().cum_sum().gather(baskets["len"].cum_sum() - 1)
+        return baskets.with_columns(
+            self.lines["location"].gather(baskets["start"]), priced=priced_so_far - priced_so_far.shift(fill_value=0)
+        )
 
     @property
     def counts(self) -> dict[str, int]:
@@ -61,8 +65,12 @@ class Orders:
         for batch in self._baskets.iter_slices(_BATCH_BASKETS):
             lines = self.lines.slice(batch["start"][0], int(batch["len"].sum()))
             items = zip(lines["item_id"].to_list(), lines["quantity"].to_list(), strict=True)
-            for user_id, basket_id, timestamp_us, size, _ in batch.iter_rows():
-                yield user_id, Basket(basket_id, timestamp_us, dict(islice(items, size)))
+            priced = lines.filter(pl.col("price").is_not_null())
+            prices = zip(priced["item_id"].to_list(), priced["price"].to_list(), strict=True)
+            heads = batch.select("user_id", "basket_id", "timestamp", "len", "priced", "location")
+            for user_id, basket_id, timestamp_us, size, priced_size, location in heads.iter_rows():
+                bought, paid = dict(islice(items, size)), dict(islice(prices, priced_size))
+                yield user_id, Basket(basket_id, timestamp_us, bought, paid, location)
 
     def describe(self) -> str:
         counts = self.counts

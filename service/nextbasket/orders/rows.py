@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from nextbasket.limits import MAX_TEXT_LENGTH
+from nextbasket.limits import MAX_ID_LENGTH, MAX_TEXT_LENGTH
 from nextbasket.orders.cells import clean_id, clean_text, on_distinct, stated
 from nextbasket.orders.columns import (
     CONTACT_NAMES,
@@ -16,7 +16,9 @@ from nextbasket.orders.columns import (
     is_woocommerce,
 )
 from nextbasket.orders.dates import date_text
-from nextbasket.orders.quantities import is_negative
+from nextbasket.orders.numbers import is_negative
+from nextbasket.orders.options import ReadOptions
+from nextbasket.orders.prices import price_columns
 from nextbasket.orders.statuses import status_marks
 from nextbasket.orders.tables import Table
 from nextbasket.orders.writer import is_export
@@ -24,7 +26,7 @@ from nextbasket.orders.writer import is_export
 _GUEST_ID = r"^(0+|-1)$"
 
 
-def table_rows(number: int, table: Table, columns: Columns) -> pl.DataFrame:
+def table_rows(number: int, table: Table, columns: Columns, options: ReadOptions) -> pl.DataFrame:
     """Dates and quantities stay text here: their spelling is decided from all the files together."""
 
     def read(role: str, convert: Callable[[pl.Expr], pl.Expr] = stated) -> pl.Expr:
@@ -52,6 +54,8 @@ def table_rows(number: int, table: Table, columns: Columns) -> pl.DataFrame:
         **{role: read(role) for role in TAKEN_BACK_ROLES if role in columns},
         **status_marks(table, columns),
         credited=pl.any_horizontal(read(role, lambda cell: is_negative(stated(cell))) for role in MONEY_ROLES),
+        **price_columns(table, columns, options),
+        location=_locations(table, columns),
         **contacts,
         exported=pl.lit(is_export(table.cells)),
         is_line=pl.lit("item" in columns),
@@ -61,6 +65,13 @@ def table_rows(number: int, table: Table, columns: Columns) -> pl.DataFrame:
     if is_woocommerce(table.cells.columns):  # all its guests are customer 0
         rows = rows.with_columns(pl.col("user_id").replace("0", None))
     return rows.filter(table.filled_rows())
+
+
+def _locations(table: Table, columns: Columns) -> pl.Expr:
+    if "location" not in columns:
+        return pl.lit(None, pl.String)
+    location = pl.lit(table.ids(columns["location"])[0])
+    return pl.when(location.str.len_chars() <= MAX_ID_LENGTH).then(location)
 
 
 def id_columns(table: Table, columns: Columns) -> dict[str, pl.Expr]:
@@ -118,7 +129,7 @@ def inherit_from_orders(rows: pl.DataFrame) -> pl.DataFrame:
         .join(rows.filter(heirs).select("basket_id").unique(), on="basket_id", how="semi")
         .group_by("basket_id")
         .agg(
-            pl.col("user_id", "date", "zone").min(),
+            pl.col("user_id", "date", "zone", "location").min(),
             pl.col("ruined", "unpaid").all(),
             certain=(pl.col("user_id").n_unique() == 1) & (pl.col("date").n_unique() == 1),
         )
@@ -130,6 +141,6 @@ def inherit_from_orders(rows: pl.DataFrame) -> pl.DataFrame:
         orders, on="basket_id", how="left", maintain_order="left"
     )
     return rows.with_columns(
-        *(pl.col(name).fill_null(order[name]) for name in ("user_id", "date", "zone")),
+        *(pl.col(name).fill_null(order[name]) for name in ("user_id", "date", "zone", "location")),
         *(pl.col(name) | order[name].fill_null(False) for name in ("ruined", "unpaid")),
     )

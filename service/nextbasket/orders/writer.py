@@ -19,6 +19,8 @@ HISTORY_SCHEMA = pl.Schema(
         "timestamp": pl.Datetime("us", "UTC"),
         "item_id": pl.String(),
         "quantity": pl.Float64(),
+        "price": pl.Float64(),
+        "location": pl.String(),
     }
 )
 _TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%.6fZ"
@@ -27,7 +29,7 @@ _TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%.6fZ"
 def history_frame(histories: Iterable[tuple[str, Iterable[Basket]]]) -> pl.DataFrame:
     """A row for each item of each basket, in the columns that `read_orders` reads back exactly."""
     rows = [
-        (user_id, basket.basket_id, basket.timestamp_us, item_id, float(quantity))
+        (user_id, basket.basket_id, basket.timestamp_us, item_id, quantity, basket.prices.get(item_id), basket.location)
         for user_id, baskets in histories
         for basket in baskets
         for item_id, quantity in basket.items.items()
@@ -37,9 +39,10 @@ def history_frame(histories: Iterable[tuple[str, Iterable[Basket]]]) -> pl.DataF
 
 def is_export(table: pl.DataFrame) -> bool:
     """Whether a table has the columns of a history export, with its types or its spelling of times."""
-    if table.schema == dict.fromkeys(HISTORY_SCHEMA, pl.String):
+    schema = {name: kind for name, kind in HISTORY_SCHEMA.items() if name in table or name not in ("price", "location")}
+    if table.schema == dict.fromkeys(schema, pl.String):
         return table["timestamp"].str.contains(r"T[\d:]{8}\.\d{6}Z$").all()
-    return table.schema == HISTORY_SCHEMA
+    return table.schema == schema
 
 
 def write_table(path: Path, batches: Iterable[pl.DataFrame]) -> None:
@@ -74,7 +77,7 @@ def _marked(batch: pl.DataFrame) -> pl.DataFrame:
     columns = _times_as_text(batch).get_columns()
     for index, values in enumerate(columns):
         if values.dtype in (pl.String, pl.Categorical, pl.Enum):
-            mark = mark_id if values.name in ("user_id", "basket_id", "item_id") else mark_text
+            mark = mark_id if values.name in ("user_id", "basket_id", "item_id", "location") else mark_text
             columns[index] = pl.select(mark(pl.lit(values).cast(pl.String))).to_series().alias(values.name)
     return pl.DataFrame(columns)
 

@@ -1,0 +1,10 @@
+"""What WooCommerce's items and groups are called here, in exports and webhooks alike."""
+
+
+def item_id(sku: str | None, name: str | None) -> str | None:
+    return (sku or "").strip() or (name or "").strip() or None
+
+
+def group_id(parent_id: int | str) -> str:
+    """By the parent's number, since a variation's webhook lacks its parent's SKU."""
+    return f"id:{parent_id}"
