@@ -7,13 +7,14 @@ from functools import cache, partial
 from operator import attrgetter
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import polars as pl
 
 from nextbasket.engine.engine import Engine, Opening
 from nextbasket.engine.observer import NullObserver
 from nextbasket.engine.processes import other_process, spare_cores
-from nextbasket.scoring.query import Answer, Query
+from nextbasket.scoring.query import Answer, Query, Recommendation
 
 _USERS_A_PROCESS = 15_000  # about as long to answer as a process takes to start
 _MAX_PROCESSES = 7
@@ -77,7 +78,13 @@ def answer_rows(answers: list[Answer], explain: bool) -> pl.DataFrame:
     user_ids, *about = (column.gather(owners) for column in _columns(answers, _OF_ANSWER))
     ranks = pl.Series("rank", np.arange(len(items)) - owners.searchsorted(owners) + 1, pl.Int32)
     reasons = _columns([item.explanation for item in items], _OF_EXPLANATION) if explain else []
-    return pl.DataFrame([user_ids, ranks, *_columns(items, _OF_ITEM), *about, *reasons])
+    return pl.DataFrame([user_ids, ranks, *_columns(items, _OF_ITEM), *about, *reasons, *_cards(items)])
+
+
+def _cards(items: Sequence[Recommendation]) -> list[pl.Series]:
+    """Attributes differ from item to item, so they go in one column, as JSON."""
+    attributes = [msgspec.json.encode(item.attributes).decode() if item.attributes else None for item in items]
+    return [*_columns(items, {"price": pl.Float64}), pl.Series("attributes", attributes, pl.String)]
 
 
 def _columns(objects: Sequence[object], types: Mapping[str, type[pl.DataType]]) -> list[pl.Series]:

@@ -1,7 +1,7 @@
 """What a caller asks for, and what comes back."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import msgspec
 
@@ -64,6 +64,8 @@ class Recommendation(msgspec.Struct, omit_defaults=True, gc=False):
     score: float
     name: str | None = None
     category: str | None = None
+    price: float | None = None
+    attributes: dict[str, Any] | None = None
     explanation: Explanation | None = None
 
 

@@ -16,6 +16,7 @@ FORMAT_KEY = "nb:{shop}:format"
 COUNTS = "nb:{shop}:counts"
 ITEMS = "nb:{shop}:items"
 ITEM_CHANGES = "nb:{shop}:item-changes"
+ITEM_WRITES = "nb:{shop}:item-writes"
 
 # Fields of a user's hash. The scripts spell REVISION and BASKET themselves.
 REVISION, HEAD, TAIL, MUTED, MERGES, BASKET = b"r", b"h", b"t", b"m", b"g", b"b:"
