@@ -4,10 +4,9 @@ import httpx
 import pytest
 
 from nextbasket.api.access import Access
-from nextbasket.api.app import ServiceSettings, create_app
-from nextbasket.engine import EngineOptions
 from nextbasket.errors import NextbasketError
 from tests.api.answers import history, refusal
+from tests.api.applications import application, caller
 from tests.servers import FULL_KEY, READ_KEY
 
 PUBLIC = {"health", "ready"}
@@ -56,10 +55,8 @@ def test_no_other_spelling_of_a_path_gets_past_the_key(service):
 
 async def test_the_consoles_files_need_no_key_and_may_load_nothing_from_other_hosts(tmp_path, monkeypatch):
     (tmp_path / "index.html").write_text("<h1>Console</h1>")
-    monkeypatch.setattr("nextbasket.api.app._CONSOLE", tmp_path)
-    app = create_app(ServiceSettings("", tmp_path, tmp_path, Access([FULL_KEY]), EngineOptions()))
-    async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost") as stranger:
-        page = await stranger.get("/")
+    monkeypatch.setattr("nextbasket.api.app.FOLDER", tmp_path)
+    page = await caller(application(tmp_path, Access([FULL_KEY]))).get("/")
     assert page.text == "<h1>Console</h1>"
     assert "default-src 'self'" in page.headers["content-security-policy"]
 

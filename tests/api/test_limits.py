@@ -8,9 +8,8 @@ import pytest
 
 from nextbasket import limits
 from nextbasket.api.access import Access
-from nextbasket.api.app import ServiceSettings, create_app
-from nextbasket.engine import EngineOptions
 from tests.api.answers import history, refusal
+from tests.api.applications import application, caller
 
 JSON = {"Content-Type": "application/json"}
 UNKNOWN = dict.fromkeys(range(100), 0)
@@ -87,11 +86,8 @@ def test_a_crowd_of_unknown_fields_is_one_error(http, method, path, body, field)
 
 
 @pytest.fixture
-async def local(tmp_path):
-    """The application without an engine, which none of these requests reaches."""
-    app = create_app(ServiceSettings("", tmp_path, tmp_path, Access(), EngineOptions()))
-    async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost") as client:
-        yield client
+def local(tmp_path):
+    return caller(application(tmp_path, Access()))
 
 
 async def stalled(start, barrier):

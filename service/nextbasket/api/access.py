@@ -4,7 +4,7 @@ import hmac
 import ipaddress
 import re
 from collections.abc import Sequence
-from enum import IntEnum
+from enum import StrEnum
 from hashlib import sha256
 
 from nextbasket.api.problems import RefusalError
@@ -14,10 +14,11 @@ _HOST = re.compile(rb"(?:\[(.*)\]|([^:]*))(?::\d+)?")
 _MAKE_KEY = "Make one with `nextbasket key`, and pass it as NEXTBASKET_API_KEY or --api-key."
 
 
-class Permission(IntEnum):
-    NONE = 0
-    READ = 1
-    FULL = 2
+class Permission(StrEnum):
+    PUBLIC = "public"
+    READ = "read"  # a read key or a full one
+    FULL = "full"
+    SIGNED = "signed"  # no key: the handler checks a signature before it does anything
 
 
 class Access:
@@ -36,18 +37,20 @@ class Access:
             raise NextbasketError(f"Other machines can reach {address}, so the service needs a key. {_MAKE_KEY}")
 
     def check(self, headers: dict[bytes, bytes], needed: Permission) -> None:
+        if needed is Permission.SIGNED:
+            return
         if not self._digests:
             _check_local(headers)
-        elif needed:
+        elif needed is not Permission.PUBLIC:
             scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
-            offered, held = sha256(key.strip()).digest(), Permission.NONE
+            offered, held = sha256(key.strip()).digest(), None
             for digest, permission in self._digests:
                 if hmac.compare_digest(offered, digest):
                     held = permission
             if not held or scheme.lower() != b"bearer":
                 remedy = "Send one of the service's keys as `Authorization: Bearer KEY`."
                 raise RefusalError(401, "Authorization", remedy, {"www-authenticate": "Bearer"})
-            if held < needed:
+            if needed is Permission.FULL and held is not Permission.FULL:
                 raise RefusalError(403, "Authorization", "This key is read-only. Use a full key for this call.")
 
 

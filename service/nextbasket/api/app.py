@@ -10,30 +10,24 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import NoReturn
+from typing import cast
 
-from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from starlette.exceptions import HTTPException
-from starlette.staticfiles import StaticFiles
-from starlette.types import Scope
+from fastapi import APIRouter, FastAPI
+from fastapi.routing import APIRoute
+from starlette.types import ASGIApp
 
-from nextbasket.api.access import Access
-from nextbasket.api.endpoints import Endpoints
+from nextbasket.api.access import Access, Permission
+from nextbasket.api.console import FOLDER, ConsoleFiles
 from nextbasket.api.gateway import Gateway
+from nextbasket.api.intake import Intake
 from nextbasket.api.metrics import Metrics
-from nextbasket.api.openapi import document_of
+from nextbasket.api.openapi import described
+from nextbasket.api.route import GuardedRoute
 from nextbasket.api.routes import ROUTERS
-from nextbasket.api.shortcuts import shortcuts
 from nextbasket.api.tally import Tally
 from nextbasket.engine import Engine, EngineOptions, NoModelError
 
-_CONSOLE = Path(__file__).parent.parent / "console"
-_CONSOLE_HEADERS = {
-    "content-security-policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
-    "x-content-type-options": "nosniff",
-    "cache-control": "no-cache",
-}
+_ROUTE_OPTIONS = ("methods", "tags", "dependencies", "include_in_schema", *described(Permission.FULL))
 _FLUSH_SECONDS = 0.25
 _log = logging.getLogger(__name__)
 
@@ -46,6 +40,27 @@ class ServiceSettings:
     access: Access
     engine: EngineOptions
     log_reads: bool = False
+    path_prefix: str = ""  # such as /nextbasket; every path also answers without it
+
+
+class Application(FastAPI):
+    """FastAPI without its stock middleware, whose work the gateway does, and with guarded routes alone."""
+
+    access: Access
+    intake: Intake
+
+    def add_routes(self, router: APIRouter) -> None:
+        """`include_router` would keep the routes' own class, and match each path twice."""
+        for route in cast(list[APIRoute], router.routes):
+            self.add_api_route(route.path, route.endpoint, **{name: getattr(route, name) for name in _ROUTE_OPTIONS})
+
+    def build_middleware_stack(self) -> ASGIApp:
+        if unguarded := [route for route in self.routes if not isinstance(route, GuardedRoute)]:
+            raise TypeError(f"Every route must be a GuardedRoute, or it would be served without a key: {unguarded}")
+        stack: ASGIApp = self.router
+        for middleware, arguments, options in reversed(self.user_middleware):
+            stack = middleware(stack, *arguments, **options)
+        return stack
 
 
 async def check_start(settings: ServiceSettings) -> None:
@@ -54,7 +69,7 @@ async def check_start(settings: ServiceSettings) -> None:
         pass
 
 
-def create_app(settings: ServiceSettings) -> Gateway:
+def create_app(settings: ServiceSettings) -> Application:
     metrics = Metrics(Tally(settings.tally_dir))
 
     @asynccontextmanager
@@ -71,36 +86,24 @@ def create_app(settings: ServiceSettings) -> Gateway:
             chores.cancel()
             metrics.tally.flush()
 
-    app = FastAPI(
+    app = Application(
         title="nextbasket",
         summary="Tells a shop what each customer will buy next.",
         version=version("nextbasket"),
         lifespan=lifespan,
-        docs_url=None,  # these two pages load scripts from other hosts
-        redoc_url=None,
+        root_path=settings.path_prefix,
+        servers=[{"url": settings.path_prefix}] if settings.path_prefix else None,
+        openapi_url=None,  # a route of ours serves it, without FastAPI's pages, which load scripts from other hosts
         redirect_slashes=False,
-        generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys([Exception, HTTPException, RequestValidationError], _leave_to_gateway),
         telemetry={"tracing": False, "metrics": False, "logs": False},  # spans would hold paths, and so users' ids
     )
-    app.state.metrics = metrics
+    app.access, app.intake, app.state.metrics = settings.access, Intake(), metrics
+    app.router.route_class = GuardedRoute
     for router in ROUTERS:
-        app.include_router(router)
-    if _CONSOLE.is_dir():
-        app.mount("/", _Console(directory=_CONSOLE, html=True))
-    endpoints = Endpoints(document_of(app))
-    return Gateway(app, endpoints, shortcuts(app.state), settings.access, metrics, settings.log_reads)
-
-
-class _Console(StaticFiles):
-    async def get_response(self, path: str, scope: Scope) -> Response:
-        response = await super().get_response(path, scope)
-        response.headers.update(_CONSOLE_HEADERS)
-        return response
-
-
-async def _leave_to_gateway(_: Request, error: Exception) -> NoReturn:
-    raise error
+        app.add_routes(router)
+    app.router.default = ConsoleFiles(directory=FOLDER, html=True)
+    app.add_middleware(Gateway, metrics, settings.log_reads)
+    return app
 
 
 async def _do_chores(tally: Tally) -> None:

@@ -1,109 +1,70 @@
-"""The one layer around FastAPI: request ids, access, limits, errors, metrics and the log."""
+"""The middleware that every request passes: request ids, errors as problem documents, metrics and the log."""
 
 import itertools
 import logging
 import re
 import secrets
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable
 from time import perf_counter
 
-from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from nextbasket.api.access import Access
-from nextbasket.api.endpoints import Endpoint, Endpoints
-from nextbasket.api.intake import Intake
 from nextbasket.api.metrics import Metrics
 from nextbasket.api.problems import problem_response
 
-# Given the endpoint, the path's ids, the query and the body. None leaves the request to FastAPI.
-Shortcut = Callable[[Endpoint, tuple[str, ...], bytes, bytearray], Awaitable[Response] | None]
-
 _SLOW_SECONDS = 1.0
-_LONG_BODY_BYTES = 2**18  # a shortcut saves little on such a body, and a refused one would be parsed twice
 _REQUEST_ID = re.compile(rb"[\w.-]{1,128}")
 _log = logging.getLogger("nextbasket.requests")
 
 
 class Gateway:
-    def __init__(
-        self,
-        app: ASGIApp,
-        endpoints: Endpoints,
-        shortcuts: Mapping[str | None, Shortcut],
-        access: Access,
-        metrics: Metrics,
-        log_reads: bool,
-    ) -> None:
-        self._app, self._endpoints, self._shortcuts = app, endpoints, shortcuts
-        self._access, self._metrics, self._log_reads = access, metrics, log_reads
-        self._intake = Intake()
-        self._request_ids = map((secrets.token_hex(6).encode() + b"-%x").__mod__, itertools.count())
+    def __init__(self, app: ASGIApp, metrics: Metrics, log_reads: bool) -> None:
+        self._app, self._metrics, self._log_reads = app, metrics, log_reads
+        self._id_prefix, self._numbers = secrets.token_hex(6).encode(), itertools.count()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        started = perf_counter()
-        headers = dict(scope["headers"])
-        request_id = headers.get(b"x-request-id")
+        started, status, failure = perf_counter(), 0, None
+        request_id = dict(scope["headers"]).get(b"x-request-id")
         if not request_id or not _REQUEST_ID.fullmatch(request_id):
-            request_id = next(self._request_ids)
-        scope["path"] = scope["raw_path"].decode("latin-1")
-        endpoint, ids = self._endpoints.find(scope["method"], scope["path"])
+            request_id = b"%s-%x" % (self._id_prefix, next(self._numbers))
+        scope["path"] = scope["raw_path"].decode("latin-1")  # as it was sent, so that an id's %2F divides nothing
 
-        intake, body, failure = self._intake, bytearray(), None
-        intake.requests += 1
+        def count_and_send(message: Message) -> Awaitable[None]:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message["headers"], (b"x-request-id", request_id)]
+                self._metrics.request(*_labels(scope, status), status, perf_counter() - started)
+            return send(message)
+
         try:
-            self._access.check(headers, endpoint.permission)
-            if endpoint.route.startswith("/v1/"):  # probes and scrapes get through to a busy worker
-                intake.check(scope["query_string"])
-            endpoint.check_method()
-            if endpoint.takes_body:
-                endpoint.read_query(scope["query_string"])
-                await intake.read(headers, receive, body)
-            shortcut = self._shortcuts.get(endpoint.operation) if len(body) < _LONG_BODY_BYTES else None
-            answer = shortcut(endpoint, ids, scope["query_string"], body) if shortcut else None
-            response = await (answer or self._through_fastapi(endpoint, scope, receive, body))
+            await self._app(scope, receive, count_and_send)
         except Exception as error:
-            response, failure = problem_response(error, request_id.decode()), error
-        finally:
-            intake.requests -= 1
-            intake.body_bytes -= len(body)
-
-        status, seconds = response.status_code, perf_counter() - started
-        self._metrics.request(endpoint.method, endpoint.route, status, seconds)
-        response.raw_headers.append((b"x-request-id", request_id))
-        await send({"type": "http.response.start", "status": status, "headers": response.raw_headers})
-        await send({"type": "http.response.body", "body": response.body})
-        if status >= 400 or endpoint.writes or seconds > _SLOW_SECONDS or self._log_reads:
-            _log_request(endpoint, request_id, status, seconds, failure)
-
-    async def _through_fastapi(self, endpoint: Endpoint, scope: Scope, receive: Receive, body: bytearray) -> Response:
-        if endpoint.route.startswith("/v1/"):
-            endpoint.read_query(scope["query_string"])
-        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
-        sent: list[Message] = []
-
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
-
-        async def keep(message: Message) -> None:
-            sent.append(message)
-
-        # HEAD runs as GET; the server leaves out the body.
-        await self._app({**scope, "method": "GET"} if scope["method"] == "HEAD" else scope, replay, keep)
-        start, *parts = sent
-        response = Response(b"".join(part["body"] for part in parts), start["status"])
-        response.raw_headers = list(start["headers"])
-        return response
+            if status:  # too late for another answer
+                raise
+            failure = error
+            await problem_response(error, request_id.decode())(scope, receive, count_and_send)
+        seconds = perf_counter() - started
+        if status >= 400 or seconds > _SLOW_SECONDS or self._log_reads or ("route" in scope and scope["route"].writes):
+            _log_request(scope, request_id, status, seconds, failure)
 
 
-def _log_request(endpoint: Endpoint, request_id: bytes, status: int, seconds: float, failure: Exception | None) -> None:
+def _labels(scope: Scope, status: int) -> tuple[str, str]:
+    """The method and the route's template. Neither holds text that the caller chose, such as an id."""
+    if route := scope.get("route"):
+        return route.method if route.takes(scope["method"]) else "other", route.path
+    return ("GET", "/") if status < 400 else ("other", "other")  # a file of the console, or a wrong path
+
+
+def _log_request(scope: Scope, request_id: bytes, status: int, seconds: float, failure: Exception | None) -> None:
+    method, route = _labels(scope, status)
     fields = {
         "request_id": request_id.decode(),
-        "method": endpoint.method,
-        "route": endpoint.route,
+        "method": method,
+        "route": route,
         "status": status,
         "duration_ms": round(seconds * 1_000, 2),
     }

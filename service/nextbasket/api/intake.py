@@ -2,7 +2,7 @@
 
 import asyncio
 
-from starlette.types import Receive
+from starlette.types import Message, Receive
 
 from nextbasket import limits
 from nextbasket.api.problems import RETRY_SOON, RefusalError
@@ -17,14 +17,12 @@ class Intake:
         if self.requests > limits.MAX_REQUESTS_IN_FLIGHT:
             raise _busy()
         if len(query) > limits.MAX_QUERY_BYTES:
-            raise RefusalError(414, "query", f"Send at most {limits.MAX_QUERY_BYTES:,} bytes, or POST the question.")
+            raise RefusalError(414, "query", f"Send at most {limits.MAX_QUERY_BYTES:,} bytes, or POST the parameters.")
 
     async def read(self, headers: dict[bytes, bytes], receive: Receive, body: bytearray) -> None:
         """Fills `body`. The caller takes its length off `body_bytes` when done with it, whatever happened here."""
         if int(headers.get(b"content-length", 0)) > limits.MAX_BODY_BYTES:
             raise _too_large()
-        if headers.get(b"content-type", b"").partition(b";")[0].strip().lower() != b"application/json":
-            raise RefusalError(415, "Content-Type", "Send JSON, with `Content-Type: application/json`.")
         try:
             async with asyncio.timeout(limits.MAX_BODY_SECONDS):
                 while await self._read_more(receive, body):
@@ -45,6 +43,21 @@ class Intake:
         if self.body_bytes > limits.MAX_BYTES_IN_FLIGHT:
             raise _busy()
         return bool(message.get("more_body"))
+
+
+def check_json(headers: dict[bytes, bytes]) -> None:
+    if headers.get(b"content-type", b"").partition(b";")[0].strip().lower() != b"application/json":
+        raise RefusalError(415, "Content-Type", "Send JSON, with `Content-Type: application/json`.")
+
+
+def replay(body: bytearray, receive: Receive) -> Receive:
+    """Gives a body that has been read once more."""
+    unread = [body]
+
+    async def receive_again() -> Message:
+        return {"type": "http.request", "body": bytes(unread.pop())} if unread else await receive()
+
+    return receive_again
 
 
 def _busy() -> RefusalError:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import msgspec
-from fastapi import FastAPI
 from fastapi.responses import Response
 
 from nextbasket.api.access import Permission
@@ -11,13 +10,15 @@ from nextbasket.api.examples import EXAMPLES
 from nextbasket.api.outputs.problems import Problem
 from nextbasket.api.problems import PROBLEM_JSON
 
+ACCESS = "x-access"  # where a route keeps its `Permission`
 _REFERENCE = "#/components/schemas/{name}"
 _KEYS = {
     "full_key": {"type": "http", "scheme": "bearer", "description": "A key given to `serve --api-key`."},
     "read_key": {"type": "http", "scheme": "bearer", "description": "A key given to `serve --read-key`."},
 }
 _SECURITY: dict[Permission, list[dict[str, list[str]]]] = {
-    Permission.NONE: [],
+    Permission.PUBLIC: [],
+    Permission.SIGNED: [],
     Permission.READ: [{"read_key": []}, {"full_key": []}],
     Permission.FULL: [{"full_key": []}],
 }
@@ -41,13 +42,11 @@ def described(permission: Permission, body: type | None = None, *statuses: tuple
         "status_code": next(iter(responses)),
         "response_class": Response,
         "responses": responses,
-        "openapi_extra": {"security": _SECURITY[permission]},
+        "openapi_extra": {ACCESS: permission.value, "security": _SECURITY[permission]},
     }
 
 
-def document_of(app: FastAPI) -> dict[str, Any]:
-    """Completes the document that `app` serves."""
-    document = app.openapi()
+def complete(document: dict[str, Any]) -> dict[str, Any]:
     _, schemas = msgspec.json.schema_components(list(EXAMPLES), ref_template=_REFERENCE)
     for body, example in EXAMPLES.items():
         schemas[body.__name__]["examples"] = [msgspec.to_builtins(example)]

@@ -37,11 +37,9 @@ def _causes(error: Exception) -> tuple[int, list[FieldError], Mapping[str, str] 
         case RefusalError():
             return error.status, [FieldError(error.field or "", str(error))], error.headers
         case RequestValidationError():
-            return 422, field_errors(error.errors(), skip=1), None
+            return 422, field_errors(error.errors()), None
         case InvalidInputError():
             return 422, [FieldError(error.field[:LONGEST_FIELD] or "query", error.problem)], None
-        case HTTPException(status_code=400):
-            return 400, [FieldError("body", "Send valid JSON in UTF-8, without deep nesting or endless numbers.")], None
         case HTTPException():
             remedy = "No such call; /openapi.json lists them. In an id, write a slash as %2F."
             return 404, [FieldError("path", remedy)], None

@@ -8,13 +8,12 @@ from contextlib import suppress
 
 import uvicorn
 from starlette.types import ASGIApp
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.supervisors import Multiprocess
 
 from nextbasket.api.access import Access
 from nextbasket.api.logs import LOG_CONFIG
+from nextbasket.api.protocol import HttpProtocol
 from nextbasket.errors import NextbasketError
-from nextbasket.limits import MAX_HEAD_BYTES
 
 _DRAIN_SECONDS = 20
 _START_SECONDS = 300
@@ -50,7 +49,7 @@ def run(make_app: Callable[[], ASGIApp], listener: socket.socket, workers: int, 
         factory=True,
         workers=workers,
         lifespan="on",
-        http=_BoundedHeads,
+        http=HttpProtocol,
         ws="none",
         log_config=LOG_CONFIG,
         access_log=False,  # its lines hold paths, and paths hold users' ids
@@ -67,27 +66,6 @@ def run(make_app: Callable[[], ASGIApp], listener: socket.socket, workers: int, 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with suppress(KeyboardInterrupt):
         _OneWorker(config, on_ready).run([listener])
-
-
-class _BoundedHeads(HttpToolsProtocol):
-    """uvicorn gathers a request's headers without limit, before any key can be checked."""
-
-    _head_bytes: int | None = None
-
-    def on_message_begin(self) -> None:
-        self._head_bytes = 0
-        super().on_message_begin()
-
-    def on_headers_complete(self) -> None:
-        self._head_bytes = None
-        super().on_headers_complete()
-
-    def data_received(self, data: bytes | memoryview) -> None:
-        super().data_received(data)
-        if self._head_bytes is not None:
-            self._head_bytes += len(data)
-            if self._head_bytes > MAX_HEAD_BYTES and not self.transport.is_closing():
-                self.send_400_response(f"Send at most {MAX_HEAD_BYTES:,} bytes of URL and headers.")
 
 
 class _OneWorker(uvicorn.Server):

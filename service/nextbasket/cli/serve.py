@@ -1,5 +1,6 @@
 """`nextbasket serve` and `nextbasket key`."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,13 @@ def _keys(name: str, kind: str) -> Any:
     return typer.Option(f"--{name}-key", envvar=variable, metavar="KEY", help=text)
 
 
+def _path_prefix(text: str) -> str:
+    prefix = f"/{text.strip('/')}".rstrip("/")
+    if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", prefix, re.ASCII):
+        raise typer.BadParameter("must be a path such as /nextbasket, of letters, digits, dots and dashes.")
+    return prefix
+
+
 def serve(
     models: ModelsDir = DEFAULT_MODELS_DIR,
     redis_url: RedisUrl = None,
@@ -26,6 +34,15 @@ def serve(
         str, typer.Option(envvar="NEXTBASKET_HOST", help="Any address but loopback needs a key.")
     ] = "127.0.0.1",
     port: Port = 8000,
+    path_prefix: Annotated[
+        str,
+        typer.Option(
+            envvar="NEXTBASKET_PATH_PREFIX",
+            metavar="PATH",
+            callback=_path_prefix,
+            help="Also answer under this path, for a proxy that passes it on.",
+        ),
+    ] = "",
     workers: Annotated[int, typer.Option(envvar="NEXTBASKET_WORKERS", min=1, help="Processes; one for each core.")] = 1,
     api_keys: Annotated[list[str] | None, _keys("api", "A key for every call.")] = None,
     read_keys: Annotated[list[str] | None, _keys("read", "A key that reads recommendations, but no history.")] = None,
@@ -41,6 +58,7 @@ def serve(
         data_dir=data_dir,
         host=host,
         port=port,
+        path_prefix=path_prefix,
         workers=workers,
         api_keys=api_keys or (),
         read_keys=read_keys or (),
@@ -56,6 +74,7 @@ def run_service(
     data_dir: Path | None = None,
     host: str = "127.0.0.1",
     port: int = 8000,
+    path_prefix: str = "",
     workers: int = 1,
     api_keys: Sequence[str] = (),
     read_keys: Sequence[str] = (),
@@ -78,7 +97,9 @@ def run_service(
         redis_at(redis_url, data_dir) as url,
         TemporaryDirectory(prefix="nextbasket-metrics-") as tallies,
     ):
-        settings = ServiceSettings(url, models, Path(tallies), access, EngineOptions(trust_durability), log_reads)
+        settings = ServiceSettings(
+            url, models, Path(tallies), access, EngineOptions(trust_durability), log_reads, path_prefix
+        )
         asyncio.run(check_start(settings))
         server.run(partial(create_app, settings), listener, workers, partial(on_ready, server.url_of(listener)))
 

@@ -17,19 +17,16 @@ _REMEDIES = {
     "string_unicode": "Give valid Unicode, without lone surrogates",
     "dict_type": "Give a JSON object",
     "model_type": "Give a JSON object",
-    "model_attributes_type": "Give a JSON object",
     "value_error": "{error}",
 }
 
 
-def field_errors(errors: Sequence[Any], skip: int = 0) -> list[FieldError]:
-    """Words pydantic's errors, without the first `skip` parts of each place. The input is never echoed."""
-    return [_field_error(error, skip) for error in errors[:_MOST_ERRORS]]
+def field_errors(errors: Sequence[Any]) -> list[FieldError]:
+    """Words pydantic's errors. The input is never echoed."""
+    return [_field_error(error) for error in errors[:_MOST_ERRORS]]
 
 
-def _field_error(error: Mapping[str, Any], skip: int) -> FieldError:
-    if error["type"] == "json_invalid":
-        return FieldError("body", f"Send valid JSON: {error['ctx']['error']} (character {error['loc'][1]}).")
-    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"][skip:])
+def _field_error(error: Mapping[str, Any]) -> FieldError:
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])
     remedy = _REMEDIES[error["type"]].format_map(error.get("ctx", {})) if error["type"] in _REMEDIES else error["msg"]
     return FieldError(place.removeprefix(".")[:LONGEST_FIELD] or "body", f"{remedy}.")

@@ -3,13 +3,13 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from nextbasket.api.access import Permission
 from nextbasket.api.dependencies import TheEngine, TheMetrics
 from nextbasket.api.metrics import BOUNDS, count, live_accuracy, traffic
-from nextbasket.api.openapi import described, reply
+from nextbasket.api.openapi import complete, described, reply
 from nextbasket.api.outputs.status import Health, Models, Status
 from nextbasket.api.problems import RETRY_SOON, RefusalError
 from nextbasket.engine import Engine, Readiness, StoreInfo, StoreUnavailableError
@@ -17,13 +17,13 @@ from nextbasket.engine import Engine, Readiness, StoreInfo, StoreUnavailableErro
 router = APIRouter(tags=["service"])
 
 
-@router.get("/health", **described(Permission.NONE, Health, (200, "Alive.")))
+@router.get("/health", **described(Permission.PUBLIC, Health, (200, "Alive.")))
 async def health() -> Response:
     """Whether the process is alive. It asks nothing of Redis."""
     return reply(Health("alive"))
 
 
-@router.get("/ready", **described(Permission.NONE, Health, (200, "Able to serve.")))
+@router.get("/ready", **described(Permission.PUBLIC, Health, (200, "Able to serve.")))
 async def ready(engine: TheEngine) -> Response:
     """Whether Redis takes writes and a model is active."""
     readiness = await engine.readiness()
@@ -32,6 +32,11 @@ async def ready(engine: TheEngine) -> Response:
         cause = "Redis is not available; GET /v1/status says why." if readiness.store else str(readiness.model)
         raise RefusalError(503, None, cause, RETRY_SOON)
     return reply(Health("ready"))
+
+
+@router.get("/openapi.json", include_in_schema=False, **described(Permission.PUBLIC))
+async def get_openapi(request: Request) -> Response:
+    return reply(complete(request.app.openapi()))
 
 
 @router.get("/metrics", **described(Permission.READ, str, (200, "Prometheus's text format.")))

@@ -1,0 +1,55 @@
+"""The class of every route: it checks access and limits, then calls the handler."""
+
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.routing import APIRoute
+from starlette.types import Receive, Scope, Send
+
+from nextbasket.api.access import Permission
+from nextbasket.api.arguments import Arguments
+from nextbasket.api.intake import check_json, replay
+from nextbasket.api.openapi import ACCESS
+from nextbasket.api.problems import RefusalError
+
+
+class GuardedRoute(APIRoute):
+    """Needs a full key, unless `described` names another permission. A handler that returns None gives 204."""
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        super().__init__(path, endpoint, **options | {"operation_id": endpoint.__name__})
+        (self.method,) = self.methods or ()
+        self.permission = Permission((self.openapi_extra or {}).get(ACCESS, Permission.FULL))
+        self.writes = self.method != "GET" and self.permission in (Permission.FULL, Permission.SIGNED)
+        self._limited = path.startswith("/v1/")  # probes and scrapes get through to a busy worker
+        # Probes, scrapers and shop platforms may add parameters of their own.
+        self._arguments = Arguments(self, any_query=not self._limited or self.permission is Permission.SIGNED)
+
+    def takes(self, method: str) -> bool:
+        return method == self.method or (method == "HEAD" and self.method == "GET")
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app, headers, body = scope["app"], dict(scope["headers"]), bytearray()
+        if not self.takes(scope["method"]):
+            app.access.check(headers, Permission.READ)
+            allowed = ", ".join(route.method for route in app.routes if route.path == self.path)
+            raise RefusalError(405, "method", f"Use {allowed} here.", {"allow": allowed})
+        app.access.check(headers, self.permission)
+        intake, arguments = app.intake, self._arguments
+        intake.requests += 1
+        try:
+            if self._limited:
+                intake.check(scope["query_string"])
+            values = arguments.from_url(scope["path_params"], scope["query_string"])
+            if arguments.takes_json:
+                check_json(headers)
+            if arguments.takes_body:
+                await intake.read(headers, receive, body)
+                receive = replay(body, receive)
+            await arguments.complete(values, Request(scope, receive), body)
+            response = await self.endpoint(**values) or Response(status_code=204)
+        finally:
+            intake.requests -= 1
+            intake.body_bytes -= len(body)
+        await response(scope, receive, send)
