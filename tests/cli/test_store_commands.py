@@ -10,13 +10,14 @@ from typer.testing import CliRunner
 
 from nextbasket.cli.main import app
 from nextbasket.customers.baskets import Basket, to_datetime
+from nextbasket.engine import NewBasket
 from nextbasket.errors import NextbasketError
 from nextbasket.jobs import bulk_answers, exporting
 from nextbasket.orders import history_frame, write_table
 from nextbasket.scoring.query import Query
 from nextbasket.shop.catalogue import ItemFacts
 from tests.planted import planted_histories
-from tests.stores import day, new, opened
+from tests.stores import as_new, day, new, opened
 
 HISTORIES = planted_histories(users=8, baskets=5)
 
@@ -67,7 +68,7 @@ def test_a_dry_run_or_an_unreadable_file_touches_no_server(run, shared_redis, tm
 def test_import_names_conflicts_and_likely_duplicates(run, ask):
     first, second = HISTORIES[0][1][:2]
     ask(lambda engine: engine.add("user-0", new(first.basket_id, 0, "tea")))
-    ask(lambda engine: engine.amend("user-0", "web", {"tea": 1}, second.timestamp_us))
+    ask(lambda engine: engine.amend("user-0", "web", NewBasket({"tea": 1}, timestamp_us=second.timestamp_us)))
     told = run("import", "orders.csv").stdout
     assert "customer 'user-0', basket '0-0'\n" in told
     assert "customer 'user-0', basket '0-1' beside 'web'" in told
@@ -87,7 +88,7 @@ def test_a_history_export_imports_back_whole(run, ask, shared_redis, monkeypatch
     monkeypatch.setattr(exporting, "_BATCH_ROWS", 50)
     run("import", "orders.csv")
     odd = Basket("17850.0", day(3) + 1, {"007": 0.25, "+x": 2.0, " 4.71E+12": 1.0})
-    ask(lambda engine: engine.amend("=1+1", odd.basket_id, odd.items, odd.timestamp_us))
+    ask(lambda engine: engine.amend("=1+1", odd.basket_id, as_new(odd)))
     assert "of 9 customers" in run("export", name, "--history").stdout
     shared_redis.client.flushall()
     run("import", name)

@@ -3,7 +3,7 @@ import itertools
 
 import pytest
 
-from nextbasket.customers.baskets import SECOND_US
+from nextbasket.customers.baskets import SECOND_US, content_digest
 from nextbasket.customers.fold import advance
 from nextbasket.customers.profile import pack
 from nextbasket.customers.statistics import NO_STATISTICS
@@ -46,12 +46,12 @@ async def test_without_an_id_the_time_and_the_items_make_one(engine):
     again = await engine.add("anna", NewBasket({"milk": 2.0, "tea": 1.0}, timestamp_us=day(0)))
     assert (again.outcome, again.basket_id) == ("retry", first.basket_id)
     assert await outcome(engine, NewBasket({"tea": 1, "milk": 2}, timestamp_us=day(1))) == "stored"
-    await engine.amend("anna", first.basket_id, {"tea": 1})
+    await engine.amend("anna", first.basket_id, NewBasket({"tea": 1}))
     assert await outcome(engine, NewBasket({"tea": 1, "milk": 2}, timestamp_us=day(0))) == "retry"
 
 
 def test_derived_ids_stay_the_same_between_releases():
-    assert adding.content_digest(day(0), {"tea": 1, "milk": 2.5}) == "dfe76b743013f5bc52b5"
+    assert content_digest(day(0), {"tea": 1, "milk": 2.5}) == "dfe76b743013f5bc52b5"
 
 
 @pytest.mark.parametrize("start_s", [0, 300, 599])

@@ -23,9 +23,9 @@ async def test_only_an_amendment_brings_a_cancelled_basket_back(engine):
     assert (await engine.add("anna", new("1", 0, "tea"))).outcome == "cancelled"
     assert await engine.export_user("anna") == UserData("anna", [], ["1"], [])
     assert await derived(engine) == ({}, {})
-    restored = await engine.amend("anna", "1", {"jam": 1.0})
+    restored = await engine.amend("anna", "1", new("1", None, "jam"))
     assert (restored.created, restored.basket) == (True, basket("1", 0, "jam"))
-    assert not (await engine.amend("anna", "1", {"jam": 1.0}, day(4))).created
+    assert not (await engine.amend("anna", "1", new("1", 4, "jam"))).created
     assert (await engine.history("anna")).baskets == [basket("1", 4, "jam")]
 
 
@@ -101,7 +101,7 @@ async def random_changes(engine, seed):
         if action == "add":
             await engine.add(user_id, as_new(own.setdefault(basket_id, made)))
         elif action == "amend":
-            own[basket_id] = (await engine.amend(user_id, basket_id, items, made.timestamp_us)).basket
+            own[basket_id] = (await engine.amend(user_id, basket_id, as_new(made))).basket
         elif action == "cancel":
             await engine.cancel(user_id, basket_id)
             own.pop(basket_id, None)

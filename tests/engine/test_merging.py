@@ -40,7 +40,7 @@ async def owners(engine):
     records = [record async for record in engine.store.users.records()]
     assert not any(record.merges for record in records)
     await assert_sound(engine)
-    return {record.user_id: sorted(record.baskets) for record in records}
+    return {record.user_id: sorted(record.entries) for record in records}
 
 
 async def test_a_merge_moves_baskets_cancellations_and_muted_items(engine):
@@ -82,7 +82,7 @@ async def test_a_merge_is_safe_to_repeat_after_a_crash(engine, monkeypatch, comm
 async def test_a_merge_loses_no_concurrent_write(engine, other_worker, monkeypatch, commit):
     async def write():
         await other_worker.add_many([("guest", new("3", 2, "rye")), ("anna", new("4", 3, "oats"))])
-        await other_worker.amend("guest", "1", {"coffee": 1.0})
+        await other_worker.amend("guest", "1", new("1", None, "coffee"))
         await other_worker.cancel("guest", "2")
 
     await engine.add_many([("guest", new("1", 0, "tea")), ("guest", new("2", 1, "jam"))])

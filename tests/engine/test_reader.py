@@ -69,15 +69,15 @@ async def test_best_sellers_that_were_asked_for_are_no_fallback(engine, observer
 
 
 async def test_a_call_never_gets_a_read_that_was_sent_before_it_came(engine, monkeypatch):
-    glance, under_way, release = engine.store.users.glance, asyncio.Event(), asyncio.Event()
+    summaries, under_way, release = engine.store.users.summaries, asyncio.Event(), asyncio.Event()
 
     async def slow(wanted):
-        found = await glance(wanted)
+        found = await summaries(wanted)
         under_way.set()
         await release.wait()
         return found
 
-    monkeypatch.setattr(engine.store.users, "glance", slow)
+    monkeypatch.setattr(engine.store.users, "summaries", slow)
     early = engine.recommend("anna", LATER)
     await under_way.wait()
     await engine.add("anna", new("1", 0, "soup"))

@@ -2,6 +2,7 @@ import gzip
 
 import pytest
 
+from nextbasket.engine import NewBasket
 from nextbasket.jobs.backups import BackupError, restore_backup, write_backup
 from nextbasket.jobs.importing import import_orders
 from nextbasket.shop.catalogue import ItemFacts
@@ -11,7 +12,7 @@ from tests.stores import assert_sound, basket, derived, history, new, opened, or
 
 
 async def contents(engine):
-    users = [await engine.export_user(record.user_id) async for record in engine.store.users.records()]
+    users = [(record.user_id, record.entries, record.muted) async for record in engine.store.users.records()]
     return users, [item async for _, items in engine.store.items.changes() for item in items], await derived(engine)
 
 
@@ -19,7 +20,8 @@ async def test_a_backup_restores_everything_into_another_kind_of_server(engine, 
     path = tmp_path / "shop.jsonl.gz"
     async with opened(start_redis().url) as source:
         await import_orders(source, orders_of(planted_histories(10, 3), items=[ItemFacts("soup", "Soup")]))
-        await source.amend("naïve {x}", "007", {"tea": 0.1})
+        await source.amend("naïve {x}", "007", NewBasket({"tea": 0.1}, prices={"tea": 2.5}, location="web"))
+        await source.writer.edit_one("user-1", ["1-1"], lambda draft: draft.cancel("1-1", updated_us=5))
         await source.cancel("user-0", "0-1")
         await source.mute("browser", "tea")
         await source.update_items([ItemFacts("soup", available=False)])
@@ -52,7 +54,7 @@ async def test_a_store_with_users_is_only_filled_and_only_on_request(engine, tmp
     await engine.add_many([("anna", new("1", 0, "tea")), ("ben", new("2", 0, "jam"))])
     await engine.update_items([ItemFacts("tea", "Old")])
     await write_backup(engine, path := tmp_path / "backup")
-    await engine.amend("anna", "1", {"rye": 1.0})
+    await engine.amend("anna", "1", new("1", None, "rye"))
     await engine.update_items([ItemFacts("tea", "New")])
     await engine.forget("ben")
     with pytest.raises(BackupError, match="--merge"):
@@ -72,7 +74,7 @@ async def test_a_store_with_users_is_only_filled_and_only_on_request(engine, tmp
         (lambda data: data[:-5], "not a whole"),
         (lambda data: data[:40] + b"\0\0\0" + data[43:], "not a whole"),
         (lambda data: b"", "not a whole"),
-        (lambda data: gzip.compress(b'{"nextbasket_backup": 2}\n'), "upgrade"),
+        (lambda data: gzip.compress(b'{"nextbasket_backup": 3}\n'), "upgrade"),
     ],
 )
 async def test_a_damaged_or_newer_backup_is_refused_and_stores_nothing(redis_url, tmp_path, damage, message):

@@ -34,6 +34,6 @@ class Job:
 
     async def answer(self, user_id: str, at_us: int | None) -> bytes:
         """The answer as JSON."""
-        ((_, head, _, muted),) = await self.store.users.glance([(user_id, False)])
+        ((_, head, _, muted),) = await self.store.users.summaries([(user_id, False)])
         (answer,) = self.recommender.recommend([Request(user_id, Query(at_us or now_us(), exclude=muted), head)])
         return msgspec.json.encode(answer)

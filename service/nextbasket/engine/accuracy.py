@@ -1,5 +1,6 @@
 """Scores arriving baskets against what would have been recommended just before."""
 
+import logging
 import math
 import time
 from collections.abc import Collection
@@ -13,6 +14,8 @@ from nextbasket.scoring.query import Answer, Query
 from nextbasket.scoring.request import Request
 from nextbasket.store.records import Record
 
+log = logging.getLogger(__name__)
+
 _GAINS = [1 / math.log2(rank + 2) for rank in range(10)]
 
 
@@ -25,10 +28,18 @@ class LiveAccuracy:
     """The sample is a rate, so a small shop has every basket scored and a large one pays a fixed price."""
 
     def __init__(self, model: LiveModel, observer: Observer, samples_per_second: float) -> None:
-        self._model, self.report, self._rate = model, observer.accuracy, samples_per_second
+        self._model, self._observer, self._rate = model, observer, samples_per_second
         self._next_at = 0.0
 
-    def sample(self, record: Record, basket: Basket) -> tuple[float, float] | None:
+    def sample(self, record: Record, basket: Basket) -> None:
+        """Takes a stored basket, and the user as they were before it. Never raises, since the write has succeeded."""
+        try:
+            if scores := self._scores(record, basket):
+                self._observer.accuracy(*scores)
+        except Exception:
+            log.exception("A basket could not be scored for live accuracy.")
+
+    def _scores(self, record: Record, basket: Basket) -> tuple[float, float] | None:
         """NDCG@10 of the default strategy and of `frequency`, if this is a returning user's newest basket.
 
         Of a user with pages, `frequency` sees only the rows that the write has read, the strongest among them.

@@ -19,9 +19,9 @@ class Coalescer(Generic[Item, Result]):
     def __init__(
         self,
         run: Callable[[list[Item]], Awaitable[Sequence[Result | Exception | asyncio.Future[Result]]]],
-        lanes: int = 1,
+        concurrency: int = 1,
     ) -> None:
-        self._run, self._free_lanes = run, lanes
+        self._run, self._batches_to_spare = run, concurrency
         self._loop = asyncio.get_running_loop()
         self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
         self._starting = False
@@ -30,8 +30,8 @@ class Coalescer(Generic[Item, Result]):
     def submit(self, item: Item) -> asyncio.Future[Result]:
         future: asyncio.Future[Result] = self._loop.create_future()
         self._waiting.append((item, future))
-        if self._free_lanes and not self._starting:
-            self._free_lanes -= 1
+        if self._batches_to_spare and not self._starting:
+            self._batches_to_spare -= 1
             self._starting = True
             self._tasks.add(task := self._loop.create_task(self._drain()))
             task.add_done_callback(self._tasks.discard)
@@ -52,7 +52,7 @@ class Coalescer(Generic[Item, Result]):
                     else:
                         _settle(future, result)
         finally:
-            self._free_lanes += 1
+            self._batches_to_spare += 1
 
 
 def _settle(future: asyncio.Future[Result], result: Result | BaseException) -> None:

@@ -1,22 +1,22 @@
 """Changes to what one user already has."""
 
-from collections.abc import Mapping
+from msgspec.structs import replace
 
-from nextbasket.customers.baskets import Basket
+from nextbasket.customers.baskets import Basket, Cancellation
 from nextbasket.engine.clock import now_us
-from nextbasket.engine.results import Amended
-from nextbasket.engine.writer import Draft
+from nextbasket.engine.draft import Draft
+from nextbasket.engine.results import Amended, NewBasket
 from nextbasket.errors import InvalidInputError
 from nextbasket.limits import MAX_MUTED_ITEMS
 
 
-def amend(draft: Draft, basket_id: str, items: Mapping[str, float], timestamp_us: int | None) -> Amended:
-    old = draft.get(basket_id)
-    if timestamp_us is None:
-        # The marker of a basket that never arrived has the time 0.
-        timestamp_us = old.timestamp_us if old and (old.items or old.timestamp_us) else now_us()
-    draft.put(basket := Basket(basket_id, timestamp_us, items))
-    return Amended(basket, created=not (old and old.items))
+def amend(draft: Draft, basket_id: str, new: NewBasket) -> Amended:
+    """Replaces the lines. A time or a location that is left out keeps its value."""
+    old = draft.get(basket_id) or Cancellation(basket_id)
+    basket = new.as_basket(basket_id, now_us() if old.timestamp_us is None else old.timestamp_us)
+    location = new.location or (old.location if isinstance(old, Basket) else None)
+    draft.put(basket := replace(basket, location=location, updated_us=old.updated_us))
+    return Amended(basket, created=isinstance(old, Cancellation))
 
 
 def mute(draft: Draft, item_id: str) -> None:

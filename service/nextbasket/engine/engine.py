@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -116,13 +116,9 @@ class Engine:
         """Takes (user_id, basket) pairs, and gives a result for each, as if they had come one by one."""
         return await self._adder.add(baskets)
 
-    async def amend(
-        self, user_id: str, basket_id: str, items: Mapping[str, float], timestamp_us: int | None = None
-    ) -> Amended:
+    async def amend(self, user_id: str, basket_id: str, basket: NewBasket) -> Amended:
         """Replaces, creates or restores the basket. Without a time, it keeps its own or takes the present."""
-        return await self.writer.edit_one(
-            user_id, [basket_id], lambda draft: edits.amend(draft, basket_id, items, timestamp_us)
-        )
+        return await self.writer.edit_one(user_id, [basket_id], lambda draft: edits.amend(draft, basket_id, basket))
 
     async def cancel(self, user_id: str, basket_id: str) -> bool:
         """Returns whether a basket was removed. The id is marked either way, in case its basket is still under way."""

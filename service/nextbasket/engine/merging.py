@@ -6,20 +6,21 @@ decided, and whoever finds it in their way finishes it: a copy, then a condition
 
 import secrets
 from collections.abc import Sequence
+from hashlib import blake2b
 from itertools import count
 
+import msgspec
 from msgspec.structs import replace
 
-from nextbasket.customers.baskets import Basket
-from nextbasket.engine.adding import content_digest
+from nextbasket.customers.baskets import Basket, Entry, content_digest
+from nextbasket.customers.combining import combined, has_basket
+from nextbasket.engine.draft import Draft
 from nextbasket.engine.edits import forget
-from nextbasket.engine.writer import Draft, Writer, back_off
+from nextbasket.engine.writer import Writer, back_off
 from nextbasket.errors import InvalidInputError
-from nextbasket.limits import MAX_ID_LENGTH, MAX_MUTED_ITEMS
+from nextbasket.limits import MAX_MUTED_ITEMS
 from nextbasket.store.keys import SHARDS, shard_of
 from nextbasket.store.records import MergeMark, Record
-
-_STEM = MAX_ID_LENGTH - 21  # leaves room for a digest
 
 
 async def merge(writer: Writer, guest_id: str, account_id: str) -> int:
@@ -40,8 +41,8 @@ async def merge(writer: Writer, guest_id: str, account_id: str) -> int:
         elif not guest.revision or await _begin(writer, guest, account):
             break
         await back_off(attempt)
-    owned = set(map(_digest, (await _read(writer, account_id)).history()))
-    return sum(_digest(basket) in owned for basket in baskets)
+    owned = (await _read(writer, account_id)).entries
+    return sum(has_basket(owned, basket) for basket in baskets)
 
 
 async def _begin(writer: Writer, guest: Record, account: Record) -> bool:
@@ -114,28 +115,23 @@ def _unmark(draft: Draft, token: str) -> None:
     record = draft.record
     if token in record.merges:
         draft.merges = {other: mark for other, mark in record.merges.items() if other != token}
-        draft.erased = not (record.baskets or record.muted or draft.merges)  # the mark was all there was
+        draft.erased = not (record.entries or record.muted or draft.merges)  # the mark was all there was
 
 
 def _copy(guest: Record, account: Record, token: str) -> Draft:
     """The account notes what it has copied, so that a repeat carries over just what the guest changed since."""
     draft, notes = Draft(account), dict(account.merges[token].copied)
-    for basket_id, basket in guest.baskets.items():
-        digest, own = _digest(basket), account.baskets.get(basket_id)
-        if basket_id in notes:
-            if notes[basket_id][0] == digest:
-                continue
-            target = notes[basket_id][1]
-        elif own is None or own == basket:
-            target = basket_id
-        elif own.timestamp_us == basket.timestamp_us and not (own.items and basket.items):
-            target, basket = basket_id, Basket(basket_id, own.timestamp_us, {})  # one order, cancelled on one side
-        elif basket.items and (own.items or own.timestamp_us):
-            target = f"{basket_id[:_STEM]}~{content_digest(basket_id + digest, {})}"  # two orders, one id
+    for basket_id, entry in guest.entries.items():
+        digest = _digest(entry)
+        if basket_id not in notes:
+            moved = combined(account.entries.get(basket_id), entry)
+        elif notes[basket_id][0] != digest:
+            moved = replace(entry, basket_id=notes[basket_id][1])
         else:
-            continue  # a cancellation that the account has already, or one of an order that is not the account's
-        draft.put(Basket(target, basket.timestamp_us, basket.items))
-        notes[basket_id] = digest, target
+            continue
+        if moved:
+            draft.put(moved)
+            notes[basket_id] = digest, moved.basket_id
     draft.muted = tuple(dict.fromkeys(account.muted + guest.muted))
     draft.merges = account.merges | {token: replace(account.merges[token], copied=notes)}
     return draft
@@ -145,8 +141,10 @@ async def _read(writer: Writer, user_id: str) -> Record:
     return (await writer.users.read_whole([user_id]))[0]
 
 
-def _digest(basket: Basket) -> str:
-    return content_digest(basket.timestamp_us, basket.items)
+def _digest(entry: Entry) -> str:
+    """Of all that an entry holds, apart from its id."""
+    content = msgspec.msgpack.encode(replace(entry, basket_id=""), order="sorted")
+    return blake2b(content, digest_size=10).hexdigest()
 
 
 def _disguised(user_id: str, token: str) -> str:

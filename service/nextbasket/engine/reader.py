@@ -21,10 +21,10 @@ from nextbasket.scoring.request import Request
 from nextbasket.store.errors import StoreUnavailableError
 from nextbasket.store.records import Record
 from nextbasket.store.store import Store
-from nextbasket.store.users import Glance, Wanted, glance_at
+from nextbasket.store.users import Summary, Wanted, summary_of
 
 _REPLAYS_AT_ONCE = 4
-_NOBODY: Glance = (0, None, None, ())
+_NOBODY = Summary()
 _Reply = Answer | Exception | asyncio.Future[Answer]
 
 
@@ -38,7 +38,7 @@ class Reader:
     def __init__(self, store: Store, model: LiveModel, live_shop: LiveShop, observer: Observer) -> None:
         self._users, self._model, self._live_shop, self._observer = store.users, model, live_shop, observer
         self.asks = Coalescer(self._answer)
-        # One lane, so a new model rebuilds a batch of profiles at a time, beside the readers who need none.
+        # After a model change, profiles are rebuilt one batch at a time, apart from the reads that need no rebuild.
         self._stale = Coalescer(self._answer_stale)
         self._replays = asyncio.Semaphore(_REPLAYS_AT_ONCE)
 
@@ -61,7 +61,7 @@ class Reader:
     async def _answer(self, asks: list[Ask]) -> list[_Reply]:
         recommender = self._model.require()
         wanted = [(user_id, recommender.needs_tail(query)) for user_id, query, _ in asks if user_id is not None]
-        found = iter(await self._users.glance(wanted))
+        found = iter(await self._users.summaries(wanted))
         return await self._respond(recommender, asks, [_NOBODY if ask[0] is None else next(found) for ask in asks])
 
     async def _answer_stale(self, asks: list[Ask]) -> list[_Reply]:
@@ -72,14 +72,14 @@ class Reader:
         records, rebuilt = await self._rebuild(recommender, wanted)
         with suppress(StoreUnavailableError):  # a full Redis still serves reads
             await self._users.replace_profiles(rebuilt)
-        glances: dict[str | None, Glance] = {record.user_id: glance_at(record) for record in records}
-        return await self._respond(recommender, asks, [glances[ask.user_id] for ask in asks])
+        summaries: dict[str | None, Summary] = {record.user_id: summary_of(record) for record in records}
+        return await self._respond(recommender, asks, [summaries[ask.user_id] for ask in asks])
 
-    async def _respond(self, recommender: Recommender, asks: list[Ask], glances: list[Glance]) -> list[_Reply]:
+    async def _respond(self, recommender: Recommender, asks: list[Ask], summaries: list[Summary]) -> list[_Reply]:
         await self._live_shop.see_own_writes()
         replies: dict[int, _Reply] = {}
         requests: dict[int, Request] = {}
-        for number, (ask, (last_us, head, tail, muted)) in enumerate(zip(asks, glances, strict=True)):
+        for number, (ask, (last_us, head, tail, muted)) in enumerate(zip(asks, summaries, strict=True)):
             if head and ask.at_given and ask.query.at_us <= last_us:
                 replies[number] = asyncio.ensure_future(self._replay(ask))
             elif head and not recommender.is_current(head):

@@ -26,6 +26,10 @@ class NewBasket:
     prices: Mapping[str, float] = field(default_factory=dict)  # item_id: what one unit cost
     location: str | None = None
 
+    def as_basket(self, basket_id: str, default_us: int) -> Basket:
+        timestamp_us = default_us if self.timestamp_us is None else self.timestamp_us
+        return Basket(basket_id, timestamp_us, self.items, self.prices, self.location)
+
 
 @dataclass(frozen=True, slots=True)
 class Added:

@@ -9,44 +9,20 @@ from typing import NamedTuple, TypeVar
 from nextbasket.customers.baskets import Basket
 from nextbasket.customers.pages import ALL_PAGES, pages_of
 from nextbasket.customers.statistics import NO_STATISTICS, Statistics
+from nextbasket.engine.draft import Draft
 from nextbasket.engine.folding import fold_all, statistics_of
 from nextbasket.engine.live_model import Profiler
 from nextbasket.engine.live_shop import LiveShop
 from nextbasket.shop.counts import counts_change
 from nextbasket.store.errors import StoreUnavailableError
 from nextbasket.store.keys import shard_of
-from nextbasket.store.records import Merges, Record, Update, by_order
+from nextbasket.store.records import Update, by_order
 from nextbasket.store.store import Store
 from nextbasket.store.users import Wanted
 
 Result = TypeVar("Result")
 _ATTEMPTS = 60
 _USERS_A_TURN = 32
-
-
-class Draft:
-    """A user as they are to be. What an edit leaves as it was is not written."""
-
-    def __init__(self, record: Record) -> None:
-        self.record = record
-        self.changed: dict[str, Basket] = {}
-        self.muted: tuple[str, ...] | None = None
-        self.merges: Merges | None = None
-        self.erased = False  # needs a whole record
-
-    def get(self, basket_id: str) -> Basket | None:
-        """A cancelled basket has no items."""
-        return self.changed.get(basket_id) or self.record.baskets.get(basket_id)
-
-    def put(self, basket: Basket) -> None:
-        if basket != self.get(basket.basket_id):
-            self.changed[basket.basket_id] = basket
-
-    def cancel(self, basket_id: str) -> bool:
-        """Returns whether there was a basket to remove."""
-        old = self.get(basket_id)
-        self.put(Basket(basket_id, old.timestamp_us if old else 0, {}))
-        return bool(old and old.items)
 
 
 class _Plan(NamedTuple):
@@ -99,7 +75,7 @@ class Writer:
             ready, partly_read = [], []
             for number, record in enumerate(await self.users.read(left), 1):
                 results[record.user_id] = change(draft := Draft(record))
-                if draft.changed or draft.erased or draft.muted is not None or draft.merges is not None:
+                if draft.is_edited:
                     if isinstance(plan := await _plan(draft, left[number - 1]), Wanted):
                         partly_read.append(plan)
                     else:
@@ -147,9 +123,9 @@ async def _plan(draft: Draft, read: Wanted) -> _Plan | Wanted:
     """Or what to read instead, where the record holds too little."""
     record = draft.record
     update = Update(record, draft.changed, muted=draft.muted, merges=draft.merges, erase=draft.erased)
-    added = sorted((basket for basket in draft.changed.values() if basket.items), key=by_order)
-    replaced = map(record.baskets.get, record.baskets if draft.erased else draft.changed)
-    removed = [basket for basket in replaced if basket and basket.items]
+    added = sorted((entry for entry in draft.changed.values() if isinstance(entry, Basket)), key=by_order)
+    replaced = map(record.entries.get, record.entries if draft.erased else draft.changed)
+    removed = [entry for entry in replaced if isinstance(entry, Basket)]
     if not added and not removed:
         return _Plan(update)
     if (before := await statistics_of(record)) is None:
@@ -164,7 +140,7 @@ async def _plan(draft: Draft, read: Wanted) -> _Plan | Wanted:
         return _Plan(update, before, new=added)
     if not record.whole:
         return Wanted(record.user_id, None)
-    kept = (basket for basket in (record.baskets | draft.changed).values() if basket.items)
+    kept = (entry for entry in (record.entries | draft.changed).values() if isinstance(entry, Basket))
     return _Plan(update, old=record.history(), new=sorted(kept, key=by_order))
 
 

@@ -9,17 +9,17 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-from nextbasket.customers.baskets import Basket
+from nextbasket.customers.baskets import Basket, Cancellation, Entry
+from nextbasket.engine.draft import Draft
 from nextbasket.engine.engine import Engine
 from nextbasket.engine.results import Progress
-from nextbasket.engine.writer import Draft
 from nextbasket.errors import NextbasketError
 from nextbasket.jobs.importing import edit_in_bulk
 from nextbasket.store.items import StoredItem
 from nextbasket.store.keys import SHARDS, shard_of
 from nextbasket.store.records import Merges, Record
 
-BACKUP_FORMAT = 1
+BACKUP_FORMAT = 2
 
 
 class BackupError(NextbasketError):
@@ -36,9 +36,18 @@ class _Items(msgspec.Struct, tag="items"):
 
 class _User(msgspec.Struct, tag="user", omit_defaults=True):
     user_id: str
-    baskets: list[Basket]  # one without items marks a cancellation
+    baskets: list[Basket]
+    cancelled: list[Cancellation] = []
     muted: tuple[str, ...] = ()
     merges: Merges = {}
+
+    def entries(self) -> list[Entry]:
+        """Format 1 lists a cancellation as a basket without items."""
+        listed = (
+            basket if basket.items else Cancellation(basket.basket_id, basket.timestamp_us or None)
+            for basket in self.baskets
+        )
+        return [*listed, *self.cancelled]
 
 
 class _UserAgain(_User, tag="again"):
@@ -81,7 +90,8 @@ async def _contents(engine: Engine) -> AsyncIterator[_Items | _User]:
 
 
 def _saved(record: Record, kind: type[_User]) -> _User:
-    return kind(record.user_id, list(record.baskets.values()), record.muted, record.merges)
+    cancelled = [entry for entry in record.entries.values() if isinstance(entry, Cancellation)]
+    return kind(record.user_id, record.history(), cancelled, record.muted, record.merges)
 
 
 def count_users(path: Path) -> int:
@@ -111,11 +121,11 @@ async def restore_backup(
                 under_way[user.user_id] = user
                 yield user.user_id, user.baskets
 
-    def change(draft: Draft, baskets: list[Basket]) -> str:
+    def change(draft: Draft, _: list[Basket]) -> str:
         record, user = draft.record, under_way[draft.record.user_id]
-        for basket in baskets:
-            if basket.basket_id not in record.baskets:
-                draft.put(basket)
+        for entry in user.entries():
+            if entry.basket_id not in record.entries:
+                draft.put(entry)
         if set(user.muted) - set(record.muted):
             draft.muted = tuple(dict.fromkeys(record.muted + user.muted))
         if user.merges and not record.revision:

@@ -6,11 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
-from nextbasket.customers.baskets import DAY_US, Basket
+from msgspec.structs import replace
+
+from nextbasket.customers.baskets import DAY_US, Basket, Cancellation, completed
+from nextbasket.engine.draft import Draft
 from nextbasket.engine.engine import Engine
 from nextbasket.engine.processes import spare_cores
 from nextbasket.engine.results import Progress
-from nextbasket.engine.writer import Draft, Writer
+from nextbasket.engine.writer import Writer
 from nextbasket.store.keys import shard_of
 
 if TYPE_CHECKING:
@@ -28,6 +31,7 @@ class ImportReport:
 
     stored: int = 0
     already_stored: int = 0
+    completed: int = 0  # stored already, and given the file's prices or location
     amended: int = 0
     cancelled: int = 0  # stored before, and refunded in the file
     stay_cancelled: int = 0  # in the file, but cancelled in the store
@@ -39,6 +43,7 @@ class ImportReport:
     def add(self, other: "ImportReport") -> None:
         self.stored += other.stored
         self.already_stored += other.already_stored
+        self.completed += other.completed
         self.amended += other.amended
         self.cancelled += other.cancelled
         self.stay_cancelled += other.stay_cancelled
@@ -89,7 +94,7 @@ async def edit_in_bulk(
     """Runs `change` on each user's whole record, tells `done` once it has landed, and leaves the logs empty."""
     batches, ledger, lines, compact_at = _batches(histories), engine.store.ledger, 0, _COMPACT_LINES
 
-    async def lane(writer: Writer) -> None:
+    async def work(writer: Writer) -> None:
         nonlocal lines, compact_at
         for size, batch in batches:
             await edit(writer, batch)
@@ -105,13 +110,13 @@ async def edit_in_bulk(
     with engine.model.profiler(elsewhere=processes > 0) as profiler:
         # One batch is folded while Redis stores another, and while the other process has one in hand and one waiting.
         writer = Writer(engine.store, profiler, engine.live_shop)
-        lanes = [asyncio.create_task(lane(writer)) for _ in range(2 + 2 * processes)]
+        tasks = [asyncio.create_task(work(writer)) for _ in range(2 + 2 * processes)]
         try:
-            await asyncio.gather(*lanes)
+            await asyncio.gather(*tasks)
         finally:
-            for task in lanes:
+            for task in tasks:
                 task.cancel()
-            await asyncio.gather(*lanes, return_exceptions=True)
+            await asyncio.gather(*tasks, return_exceptions=True)
     await ledger.trim(await ledger.compact())
 
 
@@ -122,8 +127,8 @@ def _reconcile(
     report.cancelled = sum(map(draft.cancel, refunded))
     named = {basket.basket_id for basket in baskets}.union(refunded)
     unnamed: defaultdict[int, list[Basket]] = defaultdict(list)  # by day, stored baskets whose ids the file lacks
-    for stored in draft.record.baskets.values():
-        if stored.items and stored.basket_id not in named:
+    for stored in draft.record.entries.values():
+        if isinstance(stored, Basket) and stored.basket_id not in named:
             unnamed[stored.timestamp_us // DAY_US].append(stored)
     for basket in baskets:
         old = draft.get(basket.basket_id)
@@ -131,17 +136,22 @@ def _reconcile(
         twins = [
             other for other in that_day if (other.timestamp_us, other.items) == (basket.timestamp_us, basket.items)
         ]
-        if old == basket:
-            report.already_stored += 1
-        elif old and not old.items:
+        if isinstance(old, Cancellation):
             report.stay_cancelled += 1
+        elif old and (both := completed(old, basket)):
+            draft.put(both)
+            report.already_stored += 1
+            report.completed += both != old
+        elif old and old.updated_us:
+            report.already_stored += 1  # the shop's platform has sent a state that a file cannot date
         elif old and not overwrite:
             report.conflicts.append((user_id, basket.basket_id))
         elif old:
-            draft.put(basket)
+            draft.put(_overwritten(old, basket))
             report.amended += 1
         elif twins:  # the same moment and the same items: this very order, posted without its id
             that_day.remove(twins[0])
+            draft.put(completed(twins[0], basket) or twins[0])
             report.duplicates_skipped.append((user_id, basket.basket_id, twins[0].basket_id))
         elif that_day and skip_duplicates:
             report.duplicates_skipped.append((user_id, basket.basket_id, that_day[0].basket_id))
@@ -151,6 +161,12 @@ def _reconcile(
             if that_day:
                 report.duplicates_stored.append((user_id, basket.basket_id, that_day[0].basket_id))
     return report
+
+
+def _overwritten(old: Basket, new: Basket) -> Basket:
+    """The file's basket, with the stored prices and location wherever the file gives none."""
+    prices = {item_id: price for item_id, price in old.prices.items() if item_id in new.items} | dict(new.prices)
+    return replace(new, prices=prices, location=new.location or old.location)
 
 
 def _with_users(

@@ -6,10 +6,11 @@ from typing import Any
 
 import msgspec
 
+from nextbasket.customers.baskets import Basket
 from nextbasket.customers.pages import is_paged
 from nextbasket.shop.counts import total
 from nextbasket.store import keys
-from nextbasket.store.records import Update, encode_basket, profile_fields, timeline_entry
+from nextbasket.store.records import Update, encode_entry, profile_fields, timeline_member
 from nextbasket.store.router import Command, Script
 
 # Redis never undoes half a script, so every check comes first. A full Redis refuses only a script's first write.
@@ -59,12 +60,12 @@ def _steps(update: Update, user_key: int, timeline_key: int) -> Iterator[_Step]:
     dropped: list[bytes] = []
     entered: list[Any] = []
     left = []
-    for basket_id, basket in update.baskets.items():
-        fields += keys.BASKET + basket_id.encode(), encode_basket(basket)
-        if old := record.baskets.get(basket_id):
-            left.append(timeline_entry(old))
-        if basket.items:
-            entered += 0, timeline_entry(basket)
+    for basket_id, entry in update.entries.items():
+        fields += keys.BASKET + basket_id.encode(), encode_entry(entry)
+        if isinstance(old := record.entries.get(basket_id), Basket):
+            left.append(timeline_member(old))
+        if isinstance(entry, Basket):
+            entered += 0, timeline_member(entry)
     if update.profile is not None:
         fields += profile_fields(record, update.profile, update.last_us)
     elif update.drop_profile:

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 import msgspec
 
-from nextbasket.customers.baskets import Basket
+from nextbasket.customers.baskets import Basket, Cancellation, Entry
 from nextbasket.customers.pages import ALL_PAGES, is_paged, paginate, with_pages
 from nextbasket.customers.profile import Profile
 from nextbasket.shop.counts import Counts
@@ -25,8 +25,24 @@ class MergeMark(msgspec.Struct, frozen=True):
 
 Merges = dict[str, MergeMark]  # by the merge's random token
 
+
+class _StoredEntry(msgspec.Struct, array_like=True, gc=False):
+    timestamp_us: int  # 0 in a cancellation that came before its basket
+    items: dict[str, float]  # empty in a cancellation
+    prices: list[float | None] | None = None  # in the order of `items`
+    location: str | None = None
+    updated_us: int | None = None
+
+    def encode(self) -> bytes:
+        """Unused fields at the end take no bytes."""
+        fields = list(msgspec.structs.astuple(self))
+        while fields[-1] is None:
+            fields.pop()
+        return msgspec.msgpack.encode(fields)
+
+
 TIME = struct.Struct(">q")  # big-endian, so that bytes sort as times do
-_BASKET = msgspec.msgpack.Decoder(tuple[int, dict[str, float]])
+_ENTRY = msgspec.msgpack.Decoder(_StoredEntry)
 _MUTED = msgspec.msgpack.Decoder(tuple[str, ...])
 by_order = attrgetter("order")
 
@@ -39,15 +55,15 @@ class Record:
     last_us: int  # the time of the last basket, where there is a profile
     muted: tuple[str, ...]
     merges: Merges
-    baskets: dict[str, Basket]  # by id; one without items marks a cancellation
-    whole: bool  # otherwise `baskets` holds only the ids that were asked for
+    entries: dict[str, Entry]  # by basket id
+    whole: bool  # otherwise `entries` holds only the ids that were asked for
     pages: Collection[int]  # of which the profile holds every row
 
     def history(self) -> list[Basket]:
-        return sorted((basket for basket in self.baskets.values() if basket.items), key=by_order)
+        return sorted((entry for entry in self.entries.values() if isinstance(entry, Basket)), key=by_order)
 
     def cancelled(self) -> list[str]:
-        return sorted(basket_id for basket_id, basket in self.baskets.items() if not basket.items)
+        return sorted(entry.basket_id for entry in self.entries.values() if isinstance(entry, Cancellation))
 
 
 @dataclass(slots=True)
@@ -55,7 +71,7 @@ class Update:
     """Lands only if the user is still as `record` saw them."""
 
     record: Record
-    baskets: Mapping[str, Basket] = field(default_factory=dict)  # those that are new or replace one of the record's
+    entries: Mapping[str, Entry] = field(default_factory=dict)  # those that are new or replace one of the record's
     profile: Profile | None = None  # None keeps it, here and below
     last_us: int = 0
     drop_profile: bool = False  # no basket is left
@@ -73,8 +89,8 @@ def decode_record(user_id: str, fields: Mapping[bytes, bytes | None], whole: boo
         pages = [number for number, name in enumerate(keys.PAGES) if whole or name in fields]
         if pages:
             profile = with_pages(profile, (fields.get(keys.PAGES[number]) or b"" for number in pages))
-    baskets = (
-        decode_basket(name[len(keys.BASKET) :].decode(), value)
+    entries = (
+        decode_entry(name[len(keys.BASKET) :].decode(), value)
         for name, value in fields.items()
         if value and name.startswith(keys.BASKET)
     )
@@ -85,7 +101,7 @@ def decode_record(user_id: str, fields: Mapping[bytes, bytes | None], whole: boo
         last_us=TIME.unpack_from(head)[0] if head else 0,
         muted=decode_muted(fields.get(keys.MUTED)),
         merges=msgspec.msgpack.decode(merges, type=Merges) if merges else {},
-        baskets={basket.basket_id: basket for basket in baskets},
+        entries={entry.basket_id: entry for entry in entries},
         whole=whole,
         pages=pages,
     )
@@ -104,15 +120,29 @@ def decode_muted(data: bytes | None) -> tuple[str, ...]:
     return _MUTED.decode(data) if data else ()
 
 
-def encode_basket(basket: Basket) -> bytes:
-    # A small whole number takes one byte, and a float nine.
-    items = {item_id: amount if amount % 1 else int(amount) for item_id, amount in basket.items.items()}
-    return msgspec.msgpack.encode((basket.timestamp_us, items))
+def encode_entry(entry: Entry) -> bytes:
+    if isinstance(entry, Cancellation):
+        return _StoredEntry(entry.timestamp_us or 0, {}, updated_us=entry.updated_us).encode()
+    items = {item_id: _compact(quantity) for item_id, quantity in entry.items.items()}
+    prices = None
+    if entry.prices:
+        prices = [_compact(entry.prices[item_id]) if item_id in entry.prices else None for item_id in items]
+    return _StoredEntry(entry.timestamp_us, items, prices, entry.location, entry.updated_us).encode()
 
 
-def decode_basket(basket_id: str, data: bytes) -> Basket:
-    return Basket(basket_id, *_BASKET.decode(data))
+def decode_entry(basket_id: str, data: bytes) -> Entry:
+    stored = _ENTRY.decode(data)
+    if not stored.items:
+        return Cancellation(basket_id, stored.timestamp_us or None, stored.updated_us)
+    priced = zip(stored.items, stored.prices, strict=True) if stored.prices else ()
+    prices = {item_id: price for item_id, price in priced if price is not None}
+    return Basket(basket_id, stored.timestamp_us, stored.items, prices, stored.location, stored.updated_us)
 
 
-def timeline_entry(basket: Basket) -> bytes:
+def _compact(number: float) -> float:
+    """A small whole number takes one byte, and a float nine."""
+    return number if number % 1 else int(number)
+
+
+def timeline_member(basket: Basket) -> bytes:
     return TIME.pack(basket.timestamp_us) + basket.basket_id.encode()

@@ -11,11 +11,8 @@ from nextbasket.errors import InvalidInputError
 from nextbasket.store import keys
 from nextbasket.store.commits import commit_command
 from nextbasket.store.keys import shard_of
-from nextbasket.store.records import TIME, Record, Update, decode_basket, decode_muted, decode_record, profile_fields
+from nextbasket.store.records import TIME, Record, Update, decode_entry, decode_muted, decode_record, profile_fields
 from nextbasket.store.router import Command, Router, Script
-
-# What a recommendation needs: the last basket's time, the profile's head and tail, and the muted items.
-Glance = tuple[int, bytes | None, bytes | None, tuple[str, ...]]
 
 _PAGE = Script("""
 local page = {}
@@ -28,7 +25,7 @@ _SET_PROFILE = Script("""
 if redis.call('HGET', KEYS[1], 'r') == ARGV[1] then redis.call('HSET', KEYS[1], unpack(ARGV, 2)) end
 """)
 _PLAIN_FIELDS = (keys.REVISION, keys.HEAD, keys.TAIL, keys.MUTED)
-_GLANCE_FIELDS = {False: (keys.HEAD, keys.MUTED), True: (keys.HEAD, keys.MUTED, keys.TAIL)}
+_SUMMARY_FIELDS = {False: (keys.HEAD, keys.MUTED), True: (keys.HEAD, keys.MUTED, keys.TAIL)}
 _IDS_AT_ONCE = 256
 _RECORDS_AT_ONCE = 32
 _SAMPLED_PER_SHARD = 8
@@ -40,32 +37,43 @@ class Wanted(NamedTuple):
     pages: Collection[int] = ()
 
 
-def glance_at(record: Record) -> Glance:
+class Summary(NamedTuple):
+    """What a recommendation needs of a user."""
+
+    last_us: int = 0  # the time of the last basket
+    head: bytes | None = None
+    tail: bytes | None = None
+    muted: tuple[str, ...] = ()
+
+
+def summary_of(record: Record) -> Summary:
     head, tail = record.profile or (None, None)
-    return record.last_us, head, tail, record.muted
+    return Summary(record.last_us, head, tail, record.muted)
 
 
 class Users:
     def __init__(self, router: Router) -> None:
         self._router = router
 
-    async def glance(self, wanted: Sequence[tuple[str, bool]]) -> list[Glance]:
+    async def summaries(self, wanted: Sequence[tuple[str, bool]]) -> list[Summary]:
         """Takes each user's id, and whether to read their tail."""
         commands = []
         for user_id, with_tail in wanted:
             shard = shard_of(user_id)
-            commands.append((shard.slot, ("HMGET", shard.user(user_id), *_GLANCE_FIELDS[with_tail])))
-        glances: list[Glance] = [
-            (TIME.unpack_from(head)[0], head[TIME.size :], tail[0] if tail else None, decode_muted(muted))
+            commands.append((shard.slot, ("HMGET", shard.user(user_id), *_SUMMARY_FIELDS[with_tail])))
+        summaries = [
+            Summary(TIME.unpack_from(head)[0], head[TIME.size :], tail[0] if tail else None, decode_muted(muted))
             if head
-            else (0, None, None, decode_muted(muted))
+            else Summary(muted=decode_muted(muted))
             for head, muted, *tail in await self._router.run(commands)
         ]
-        if paged := [n for n, (_, head, tail, _) in enumerate(glances) if head and tail is not None and is_paged(head)]:
+        if paged := [
+            n for n, (_, head, tail, _) in enumerate(summaries) if head and tail is not None and is_paged(head)
+        ]:
             records = await self.read([Wanted(wanted[n][0], pages=ALL_PAGES) for n in paged])
             for n, record in zip(paged, records, strict=True):
-                glances[n] = glance_at(record)
-        return glances
+                summaries[n] = summary_of(record)
+        return summaries
 
     async def read(self, wanted: Sequence[Wanted]) -> list[Record]:
         commands: list[Command] = []
@@ -104,7 +112,8 @@ class Users:
         shard = shard_of(user_id)
         names = [shard.user(user_id), shard.timeline(user_id)]
         found = await self._router.one(_PAGE(shard.slot, names, [_after(cursor) if cursor else "-", limit + 1]))
-        baskets = [decode_basket(entry[TIME.size :].decode(), data) for entry, data in found[:limit]]
+        entries = (decode_entry(member[TIME.size :].decode(), data) for member, data in found[:limit])
+        baskets = [entry for entry in entries if isinstance(entry, Basket)]
         return baskets, base64.urlsafe_b64encode(found[limit - 1][0]).decode().rstrip("=") if found[limit:] else None
 
     async def ids(self, shards: Iterable[keys.Shard] = keys.SHARDS) -> AsyncIterator[list[str]]:

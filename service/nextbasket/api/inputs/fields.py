@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -16,6 +17,7 @@ from pydantic import (
 
 from nextbasket import limits
 from nextbasket.customers.baskets import to_microseconds
+from nextbasket.customers.ids import normalize_user_id
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:|$)")
 _LAST_US = to_microseconds(datetime(2100, 1, 1, tzinfo=UTC))
@@ -65,6 +67,7 @@ def _visit(value: object) -> Visit:
 
 OpaqueId = Annotated[str, Field(min_length=1, max_length=limits.MAX_ID_LENGTH)]
 Id = Annotated[OpaqueId, BeforeValidator(_integer_as_text, json_schema_input_type=OpaqueId | int)]
+BodyUserId = Annotated[Id, AfterValidator(normalize_user_id)]
 Text = Annotated[str, Field(max_length=limits.MAX_TEXT_LENGTH)]
 Microseconds = Annotated[
     int, BeforeValidator(_microseconds), WithJsonSchema({"type": "string", "format": "date-time"}, "validation")

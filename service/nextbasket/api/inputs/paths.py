@@ -5,12 +5,14 @@ from urllib.parse import unquote
 
 from fastapi import Path
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
 )
 
 from nextbasket.api.inputs.fields import (
     OpaqueId,
 )
+from nextbasket.customers.ids import normalize_user_id
 
 
 def _unquoted(segment: str) -> str:
@@ -21,6 +23,10 @@ def _unquoted(segment: str) -> str:
 
 
 SegmentId = Annotated[OpaqueId, BeforeValidator(_unquoted)]
-UserId = Annotated[SegmentId, Path(description="The shop's id of the customer, percent-encoded.", examples=["anna"])]
+UserId = Annotated[
+    SegmentId,
+    AfterValidator(normalize_user_id),
+    Path(description="The shop's id of the customer, percent-encoded.", examples=["anna"]),
+]
 BasketId = Annotated[SegmentId, Path(description="The shop's id of the order, percent-encoded.", examples=["1001"])]
 ItemId = Annotated[SegmentId, Path(description="The shop's id of the item, percent-encoded.", examples=["milk"])]

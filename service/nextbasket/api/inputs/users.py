@@ -7,8 +7,8 @@ from pydantic import (
 
 from nextbasket.api.inputs.fields import (
     Body,
+    BodyUserId,
     Count,
-    Id,
     example,
 )
 
@@ -16,7 +16,7 @@ from nextbasket.api.inputs.fields import (
 class Merge(Body):
     model_config = example({"from_user_id": "guest-81"})
 
-    from_user_id: Id = Field(description="The guest, whose baskets and muted items move to this user.")
+    from_user_id: BodyUserId = Field(description="The guest, whose baskets and muted items move to this user.")
 
 
 class UserSample(BaseModel):

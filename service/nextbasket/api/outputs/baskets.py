@@ -39,12 +39,14 @@ class Purchase(Struct, omit_defaults=True, gc=False):
     quantity: float
     name: str | None = None
     category: str | None = None
+    price: float | None = None
 
 
-class StoredBasket(Struct):
+class StoredBasket(Struct, omit_defaults=True):
     basket_id: str
     timestamp: datetime
     items: list[Purchase]
+    location: str | None = None
 
 
 class History(Struct):

@@ -40,7 +40,7 @@ _NO_FACTS = ItemFacts("")
 )
 async def add_basket(user_id: UserId, basket: BasketBody, engine: TheEngine) -> Response:
     """Stores a purchase, on disk before the answer. Without `timestamp`, it was made now."""
-    added = await engine.add(user_id, _new(basket))
+    added = await engine.add(user_id, basket.new_basket())
     if added.outcome == "conflict" or added.outcome == "cancelled":
         raise RefusalError(409, "basket_id", _REMEDY[added.outcome])
     receipt = Receipt(added.outcome, user_id, added.basket_id, to_datetime(added.timestamp_us))
@@ -59,10 +59,10 @@ async def list_baskets(user_id: UserId, page: Annotated[HistoryPage, Query()], e
     **described(Permission.FULL, StoredBasket, (200, "Amended."), (201, "Created, or restored.")),
 )
 async def amend_basket(user_id: UserId, basket_id: BasketId, basket: BasketBody, engine: TheEngine) -> Response:
-    """Replaces the basket's items. Without `timestamp`, it keeps its time."""
+    """Replaces the basket's lines. Without `timestamp` or `location`, it keeps its own."""
     if basket.basket_id not in (None, basket_id):
         raise RefusalError(422, "basket_id", "Give the same id as in the path, or leave it out.")
-    amended = await engine.amend(user_id, basket_id, basket.quantities(), basket.timestamp)
+    amended = await engine.amend(user_id, basket_id, basket.new_basket())
     return reply(named(amended.basket, engine), 201 if amended.created else 200)
 
 
@@ -80,7 +80,7 @@ async def add_baskets(batch: BasketBatch, engine: TheEngine) -> Response:
     for position, unchecked in enumerate(batch.baskets):
         try:
             basket = UserBasketBody.model_validate(unchecked)
-            valid[position] = basket.user_id, _new(basket)
+            valid[position] = basket.user_id, basket.new_basket()
         except ValidationError as error:
             results[position] = BatchResult(422, "invalid", errors=field_errors(error.errors()))
     for position, added in zip(valid, await engine.add_many(list(valid.values())), strict=True):
@@ -91,14 +91,10 @@ async def add_baskets(batch: BasketBatch, engine: TheEngine) -> Response:
 def named(basket: Basket, engine: Engine) -> StoredBasket:
     known = (facts or _NO_FACTS for facts in engine.items(list(basket.items)))
     purchases = [
-        Purchase(item_id, quantity, facts.name, facts.category)
+        Purchase(item_id, quantity, facts.name, facts.category, basket.prices.get(item_id))
         for (item_id, quantity), facts in zip(basket.items.items(), known, strict=True)
     ]
-    return StoredBasket(basket.basket_id, to_datetime(basket.timestamp_us), purchases)
-
-
-def _new(basket: BasketBody) -> NewBasket:
-    return NewBasket(basket.quantities(), basket.basket_id, basket.timestamp)
+    return StoredBasket(basket.basket_id, to_datetime(basket.timestamp_us), purchases, basket.location)
 
 
 def _result(user_id: str, added: Added) -> BatchResult:
