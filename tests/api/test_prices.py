@@ -2,6 +2,7 @@ import pytest
 
 from nextbasket.client import Client
 from tests.api.answers import refusal
+from tests.servers import FULL_KEY
 
 
 def lines(basket):
@@ -22,8 +23,8 @@ def test_a_price_is_a_number_from_zero(http, user, price):
     assert refusal(sent) == (422, "items[0].price")
 
 
-def test_the_client_sends_prices_and_an_amendment_keeps_the_location(http, name):
-    with Client(str(http.base_url)) as shop:
+def test_the_client_sends_prices_and_an_amendment_keeps_the_location(service, name):
+    with Client(service.url, FULL_KEY) as shop:
         shop.add_basket(name, [{"item_id": "a", "price": 2.5}], basket_id="1", location="web")
         shop.add_baskets([{"user_id": name, "items": [{"item_id": "b", "price": 1}], "location": "till"}])
         shop.amend_basket(name, "1", [{"item_id": "a", "price": 2}])

@@ -26,7 +26,7 @@ def before_commit(engine, monkeypatch, number, action):
 
 
 async def crash():
-    raise StoreUnavailableError
+    raise StoreUnavailableError("Redis is away.")
 
 
 async def crashed_merge(engine, monkeypatch, commit):
