@@ -6,7 +6,8 @@ import time
 from collections.abc import Iterable
 
 from nextbasket.shop.shop import Shop
-from nextbasket.store.keys import SHARD_COUNT
+from nextbasket.store.changes import Marks
+from nextbasket.store.keys import SHARD_COUNT, SHARDS, SHOP_SLOT
 from nextbasket.store.ledger import Position
 from nextbasket.store.store import Store
 
@@ -14,6 +15,7 @@ _COMPACT_BYTES = 4 * 2**20
 _COMPACT_BYTES_PER_ITEM = 100  # compaction rewrites whole tables, so a larger catalogue waits for a longer log
 _COMPACT_SECONDS = 300
 _STALE_SECONDS = 0.5
+_READ_ALL_SECONDS = 60  # in case a write was never marked, as when its worker was killed
 _TRIM_GRACE_SECONDS = 2  # for other workers to read the entries
 
 
@@ -25,6 +27,7 @@ class LiveShop:
         self._positions: dict[int, Position] = {}  # empty until the counts are loaded
         self._item_change = 0
         self._caught_up_at = -math.inf
+        self._marks: Marks = {}  # as they stood before the last reading
         self._writes = 0
         self._unread: dict[int, int] = {}  # by shard, the number of this worker's last write that it has not read back
         self._snapshot: dict[int, Position] = {}
@@ -44,9 +47,23 @@ class LiveShop:
 
     async def catch_up(self) -> None:
         async with self._reading:
+            marks = await self._store.changes.marks()
             await self._follow_items()
             await self._follow_counts(range(SHARD_COUNT))
-            self._caught_up_at = time.monotonic()
+            self._marks, self._caught_up_at = marks, time.monotonic()
+
+    async def follow(self) -> None:
+        """Reads only the slots that are marked as changed. Where none is, that takes one command."""
+        marks = await self._store.changes.marks()
+        emptied = not marks.keys() >= self._marks.keys()
+        if emptied or time.monotonic() > self._caught_up_at + _READ_ALL_SECONDS:
+            await self.catch_up()
+        elif changed := {slot for slot, mark in marks.items() if self._marks.get(slot) != mark}:
+            async with self._reading:
+                if SHOP_SLOT in changed:
+                    await self._follow_items()
+                await self._follow_counts([shard.number for shard in SHARDS if shard.slot in changed])
+                self._marks = marks
 
     async def keep_up(self) -> None:
         """For long work that follows nothing in the background."""

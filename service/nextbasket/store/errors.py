@@ -12,6 +12,15 @@ StoreErrorKind = Literal[
     "refused",  # its version, settings, password or data need mending
 ]
 
+DISK_FULL = "The disk that holds --data-dir is full; free some space, and writes go on by themselves."
+_REFUSALS: dict[str, tuple[str, StoreErrorKind]] = {
+    "OOM": ("Redis is out of memory; raise its `maxmemory`.", "full"),
+    "MISCONF": ("Redis cannot write to its disk, which may be full; its log says why.", "full"),
+    "CLUSTERDOWN": ("The Redis cluster is down.", "unreachable"),
+    "NOREPLICAS": ("Redis has fewer working replicas than its `min-replicas-to-write`.", "unreachable"),
+    "READONLY": ("Redis is a read-only replica.", "refused"),
+}
+
 
 class StoreUnavailableError(NextbasketError):
     """Redis cannot do the job now. A write may or may not have landed, and is safe to repeat."""
@@ -26,3 +35,10 @@ class StoreRefusedError(StoreUnavailableError):
 
     def __init__(self, message: str, kind: StoreErrorKind = "refused") -> None:
         super().__init__(message, kind)
+
+
+def error_for(code: str, embedded: bool) -> StoreUnavailableError:
+    """What it means that Redis refused a command with this code."""
+    if code == "NOREPLICAS" and embedded:  # how the embedded server is made to stop taking writes
+        return StoreUnavailableError(DISK_FULL, "full")
+    return StoreUnavailableError(*_REFUSALS.get(code, (f"Redis refused a command with {code}.", "refused")))

@@ -13,6 +13,8 @@ SHARD_COUNT = 64
 
 SHOP_SLOT = key_slot(b"shop")
 FORMAT_KEY = "nb:{shop}:format"
+CHANGES = "nb:{shop}:changes"
+MAINTENANCE = "nb:{shop}:maintenance"
 COUNTS = "nb:{shop}:counts"
 ITEMS = "nb:{shop}:items"
 ITEM_CHANGES = "nb:{shop}:item-changes"
@@ -49,6 +51,10 @@ class Shard:
     @property
     def log_ends(self) -> str:
         return self.prefix + "log-ends"
+
+    @property
+    def touched(self) -> str:
+        return self.prefix + "touched"
 
     @property
     def never_set(self) -> str:

@@ -1,41 +1,30 @@
 """Sends many commands in one round trip to each node that owns their keys. A single Redis owns them all.
 
-redis-py's cluster client refuses scripts in a pipeline and retries for seconds on its own. The store uses only 65
-slots, so this learns their owners from redirections instead.
+redis-py's clients would do, but at several times the processor time for each command, and every request pays that.
+The store uses only 65 slots, so this learns their owners from redirections.
 """
 
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Sequence
-from hashlib import sha1
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any
 
 from redis import exceptions
-from redis.asyncio.connection import parse_url
+from redis.asyncio.connection import SSLConnection, parse_url
 
-from nextbasket.store.errors import StoreRefusedError, StoreUnavailableError
-from nextbasket.store.node import Arguments, Node
+from nextbasket.store import keys
+from nextbasket.store.changes import Changes
+from nextbasket.store.errors import StoreRefusedError, StoreUnavailableError, error_for
+from nextbasket.store.node import REPLICATION_INFO, Node, has_replicas
+from nextbasket.store.scripts import Arguments, shortened, spelled_out
+from nextbasket.store.scripts import Command as Command
+from nextbasket.store.scripts import Script as Script
+from nextbasket.store.tls import ClusterTLSConnection
 
-Command = tuple[int, Arguments]  # the slot of its keys, and its words
-
-_SOURCES: dict[str, str] = {}
 _PATIENCE = 15  # timeouts that a reply of many megabytes may take
-_REFUSALS = {
-    "OOM": "Redis is out of memory; raise its `maxmemory`.",
-    "CLUSTERDOWN": "The Redis cluster is down.",
-    "MISCONF": "Redis cannot write to its disk.",
-    "READONLY": "Redis is a read-only replica.",
-}
-
-
-class Script:
-    def __init__(self, source: str) -> None:
-        self._sha = sha1(source.encode(), usedforsecurity=False).hexdigest()
-        _SOURCES[self._sha] = source
-
-    def __call__(self, slot: int, keys: Sequence[str], arguments: Sequence[Any] = ()) -> Command:
-        return slot, ("EVALSHA", self._sha, len(keys), *keys, *arguments)
+# A write for WAIT to follow. A full Redis lets it through, as it does any script that begins by deleting.
+_TOUCH = Script("redis.call('UNLINK', KEYS[1]) redis.call('SET', KEYS[1], '')")
 
 
 class Router:
@@ -49,6 +38,7 @@ class Router:
     ) -> None:
         self._timeout_seconds = timeout_seconds
         self._trust_durability, self._timed, self._on_connect = trust_durability, timed, on_connect
+        self.changes = Changes(self.run)
         self._connected = False
         self._nodes: dict[tuple[str, int], Node] = {}
         self._owners: dict[int, Node] = {}
@@ -79,29 +69,50 @@ class Router:
         self._connected = True
 
     async def close(self) -> None:
+        await self.changes.close()
         for node in self._nodes.values():
             await node.close()
 
-    async def run(self, commands: Sequence[Command], *, patient: bool = False) -> list[Any]:
+    async def run(self, commands: Sequence[Command], *, patient: bool = False, replicated: bool = False) -> list[Any]:
         """The replies, in order. The commands may run in any order, and some may have run when this raises."""
         if not self._connected:
             await self.connect()
-        return await self.route(commands, patient=patient) if commands else []
+        return await self.route(commands, patient=patient, replicated=replicated) if commands else []
 
-    async def route(self, commands: Sequence[Command], *, patient: bool = False) -> list[Any]:
+    async def write(self, commands: Sequence[Command], *, patient: bool = False) -> list[Any]:
+        """`run`, for writes that a failover must not lose and that other workers must hear of."""
+        try:
+            return await self.run(commands, patient=patient, replicated=True)
+        finally:
+            self.changes.mark_soon(slot for slot, _ in commands)
+
+    async def confirm(self, shards: Iterable[keys.Shard]) -> None:
+        """Returns once a replica, where there is any, has all that was just read from these shards.
+
+        A repeated write finds its first try and writes nothing, but that try may have reached no replica.
+        """
+        one_a_node = list({self._owners.get(shard.slot, self._entry): shard for shard in shards}.values())
+        asking = [(shard.slot, REPLICATION_INFO) for shard in one_a_node]
+        replies = await self._scatter(asking, self._timeout_seconds, replicated=False) if asking else []
+        waiting = [shard for shard, reply in zip(one_a_node, replies, strict=True) if has_replicas(reply)]
+        await self.run([_TOUCH(shard.slot, [shard.touched]) for shard in waiting], replicated=True)
+
+    async def route(self, commands: Sequence[Command], *, patient: bool = False, replicated: bool = False) -> list[Any]:
         """`run`, for use inside `on_connect`."""
         started = time.perf_counter()
         timeout = self._timeout_seconds * (_PATIENCE if patient else 1)
-        replies = await self._scatter(commands, timeout)
+        commands = list(map(shortened, commands))
+        replies = await self._scatter(commands, timeout, replicated)
         pause = 0.0
         while refused := [n for n, reply in enumerate(replies) if isinstance(reply, exceptions.ResponseError)]:
             if time.perf_counter() - started > timeout:
                 raise StoreUnavailableError("The Redis cluster is moving data between its nodes.")
             await asyncio.sleep(pause)
             pause = min(2 * pause + 0.001, 0.05)
-            again = await self._scatter([self._mended(commands[n], replies[n]) for n in refused], timeout)
-            for n, reply in zip(refused, again, strict=True):
-                replies[n] = await self._ask(commands[n], reply) if type(reply) is exceptions.AskError else reply
+            mended = [self._mended(commands[n], replies[n]) for n in refused]
+            for n, reply in zip(refused, await self._scatter(mended, timeout, replicated), strict=True):
+                moving = type(reply) is exceptions.AskError
+                replies[n] = await self._ask(commands[n], reply, replicated) if moving else reply
         self._timed(time.perf_counter() - started)
         return replies
 
@@ -114,23 +125,24 @@ class Router:
             self._owners[command[0]] = self._redirected(error)
         elif not isinstance(error, exceptions.AskError | exceptions.TryAgainError | exceptions.NoScriptError):
             # Only the code is passed on: the rest can quote a key, and so a user's id.
-            code = error.status_code or "ERR"
-            raise StoreUnavailableError(_REFUSALS.get(code, f"Redis refused a command with {code}."))
-        return _spelled_out(command) if isinstance(error, exceptions.NoScriptError) else command
+            raise error_for(error.status_code or "ERR", embedded=self._entry.socket_only)
+        return spelled_out(command) if isinstance(error, exceptions.NoScriptError) else command
 
-    async def _ask(self, command: Command, error: exceptions.AskError) -> Any:
+    async def _ask(self, command: Command, error: exceptions.AskError, replicated: bool) -> Any:
         """The keys have gone ahead to the slot's next owner."""
-        words = _spelled_out(command)[1]
-        _, reply = await self._send(self._redirected(error), [("ASKING",), words], self._timeout_seconds)
+        words = spelled_out(command)[1]
+        _, reply = await self._send(self._redirected(error), [("ASKING",), words], self._timeout_seconds, replicated)
         return reply
 
-    async def _scatter(self, commands: Sequence[Command], timeout: float) -> list[Any]:
+    async def _scatter(self, commands: Sequence[Command], timeout: float, replicated: bool) -> list[Any]:
         if not self._owners:
-            return await self._send(self._entry, [words for _, words in commands], timeout)
+            return await self._send(self._entry, [words for _, words in commands], timeout, replicated)
         shares: defaultdict[Node, list[int]] = defaultdict(list)
         for n, (slot, _) in enumerate(commands):
             shares[self._owners.get(slot, self._entry)].append(n)
-        trips = [self._send(node, [commands[n][1] for n in share], timeout) for node, share in shares.items()]
+        trips = [
+            self._send(node, [commands[n][1] for n in share], timeout, replicated) for node, share in shares.items()
+        ]
         replies: list[Any] = [None] * len(commands)
         for share, answers in zip(shares.values(), await asyncio.gather(*trips, return_exceptions=True), strict=True):
             if isinstance(answers, BaseException):
@@ -139,9 +151,11 @@ class Router:
                 replies[n] = answer
         return replies
 
-    async def _send(self, node: Node, commands: Sequence[Arguments], timeout: float) -> list[Any]:
+    async def _send(
+        self, node: Node, commands: Sequence[Arguments], timeout: float, replicated: bool = False
+    ) -> list[Any]:
         try:
-            return await node.send(commands, timeout)
+            return await node.send(commands, timeout, replicated)
         except StoreUnavailableError:
             # Another node will say who owns this one's slots now.
             self._owners = {slot: owner for slot, owner in self._owners.items() if owner is not node}
@@ -155,12 +169,8 @@ class Router:
 
     def _node(self, host: str, port: int) -> Node:
         if (host, port) not in self._nodes:
-            address = {} if "path" in self._settings else {"host": host, "port": port}
+            address: dict[str, Any] = {} if "path" in self._settings else {"host": host, "port": port}
+            if self._settings.get("connection_class") is SSLConnection and host != self._settings.get("host", host):
+                address |= {"connection_class": ClusterTLSConnection, "cluster_name": self._settings["host"]}
             self._nodes[host, port] = Node(self._settings | address, self._trust_durability)
         return self._nodes[host, port]
-
-
-def _spelled_out(command: Command) -> Command:
-    """With a script's text in place of its hash, which also caches it on the node."""
-    slot, words = command
-    return (slot, ("EVAL", _SOURCES[words[1]], *words[2:])) if words[0] == "EVALSHA" else command

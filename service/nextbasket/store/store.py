@@ -6,6 +6,7 @@ from nextbasket.store import keys
 from nextbasket.store.errors import StoreRefusedError
 from nextbasket.store.items import Items
 from nextbasket.store.ledger import Ledger
+from nextbasket.store.maintenance import Maintenance
 from nextbasket.store.router import Router
 from nextbasket.store.users import Users
 
@@ -16,6 +17,7 @@ class Store:
     ) -> None:
         self._router = Router(url, timeout_seconds, trust_durability, timed, on_connect=self._check_format)
         self.users, self.ledger, self.items = Users(self._router), Ledger(self._router), Items(self._router)
+        self.changes, self.maintenance = self._router.changes, Maintenance(self._router)
 
     async def connect(self) -> None:
         """Checks durability and the data's format, as the first call of any other kind does too."""
@@ -27,6 +29,7 @@ class Store:
     async def probe(self) -> None:
         """Raises unless every shard would take a write. Redis weighs SET XX as one, though it changes nothing."""
         await self._router.run([(shard.slot, ("SET", shard.never_set, "", "XX")) for shard in keys.SHARDS])
+        await self._router.confirm(keys.SHARDS)
 
     async def _check_format(self) -> None:
         read = keys.SHOP_SLOT, ("GET", keys.FORMAT_KEY)
