@@ -147,7 +147,7 @@ async def test_counts_follow_when_the_clock_of_redis_has_gone_back(engine, store
 
 
 async def test_a_catalogue_field_left_out_keeps_its_value(engine, other_worker):
-    many = [ItemFacts(f"item-{n}", "é" * (n % 400)) for n in range(2_500)]
+    many = [ItemFacts(f"item-{n}", "é" * (1 + n % 400)) for n in range(2_500)]
     await engine.update_items([ItemFacts("007", "Tea", "drinks", recommendable=False), *many])
     await other_worker.update_items([ItemFacts("007", available=False), ItemFacts("007", category="leaves")])
     assert other_worker.items(["007", "7"]) == [ItemFacts("007", "Tea", "leaves", False, False), None]

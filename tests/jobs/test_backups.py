@@ -13,7 +13,7 @@ from tests.stores import assert_sound, basket, derived, history, new, opened, or
 
 async def contents(engine):
     users = [(record.user_id, record.entries, record.muted) async for record in engine.store.users.records()]
-    return users, [item async for _, items in engine.store.items.changes() for item in items], await derived(engine)
+    return users, [item async for items in engine.store.items.all() for item in items], await derived(engine)
 
 
 async def test_a_backup_restores_everything_into_another_kind_of_server(engine, start_redis, tmp_path):

@@ -65,6 +65,13 @@ def test_timed_changes_end_the_same_however_late_or_often_they_come(in_order, se
     assert item.facts() == stored(*in_order).facts()
 
 
+def test_a_file_gives_way_to_later_changes_and_holds_back_none():
+    item = StoredItem("tea").changed(ItemFacts("tea", price=2.0), modified_us=20)
+    assert item.changed(TEA, exported_us=10).price == 2.0
+    assert item.changed(TEA, exported_us=30).price == TEA.price
+    assert item.changed(TEA, exported_us=30).changed(ItemFacts("tea", "Chai"), modified_us=25).name == "Chai"
+
+
 def test_a_restore_fills_gaps_and_revives_nothing_that_was_cleared_or_removed():
     backup = stored(TEA)
     facts = stored(ItemFacts("tea", category="Leaves", price=EMPTY["price"])).filled_from(backup).facts()

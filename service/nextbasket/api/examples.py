@@ -12,7 +12,7 @@ from nextbasket.scoring.query import Answer, Recommendation
 _TIME = datetime(2025, 3, 1, 9, 30, tzinfo=UTC)
 _VERSION = "20250301-030000"
 _BASKET = StoredBasket("1001", _TIME, [Purchase("milk", 2, "Whole milk", "Dairy")])
-_MILK = Item("milk", "Whole milk", "Dairy", available=True, recommendable=True)
+_MILK = Item("milk", name="Whole milk", category="Dairy", price=1.2, available=True, recommendable=True)
 _EMPTY = FieldError("items", "Give at least 1.")
 
 EXAMPLES: dict[type, object] = {

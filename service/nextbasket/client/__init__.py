@@ -2,12 +2,12 @@
 
 from nextbasket.client.baskets import BasketCalls, Order
 from nextbasket.client.connection import ServiceError
-from nextbasket.client.items import ItemCalls, ItemChange
+from nextbasket.client.items import ItemCalls
 from nextbasket.client.recommendations import RecommendationCalls, RecommendationOptions
 from nextbasket.client.status import StatusCalls
 from nextbasket.client.users import UserCalls
 
-__all__ = ["Client", "ItemChange", "Order", "RecommendationOptions", "ServiceError"]
+__all__ = ["Client", "Order", "RecommendationOptions", "ServiceError"]
 
 
 class Client(RecommendationCalls, BasketCalls, UserCalls, ItemCalls, StatusCalls):

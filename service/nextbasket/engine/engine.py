@@ -30,11 +30,11 @@ from nextbasket.engine.results import (
     StoreInfo,
     UserData,
 )
-from nextbasket.engine.search import search_items
+from nextbasket.engine.search import ItemSearch
 from nextbasket.engine.writer import Writer
 from nextbasket.errors import NextbasketError
 from nextbasket.scoring.query import Answer, Query
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 from nextbasket.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -68,6 +68,7 @@ class Engine:
         self.model = LiveModel(models_dir, self.live_shop.shop, observer)
         accuracy = LiveAccuracy(self.model, observer, options.accuracy_samples_per_second)
         self.writer = Writer(self.store, self.model.profiles, self.live_shop)
+        self._search = ItemSearch(self.live_shop.shop)
         self._adder = Adder(self.writer, self.model, accuracy)
         self._reader = Reader(self.store, self.model, self.live_shop, observer)
 
@@ -158,9 +159,14 @@ class Engine:
         """Users with many baskets, most first."""
         return [SampleUser(*user) for user in await self.store.users.sample(count)]
 
-    async def update_items(self, facts: Sequence[ItemFacts]) -> None:
-        """A field that is None keeps its value."""
-        await self.store.items.update(facts)
+    async def update_items(self, changes: Sequence[ItemFacts], modified_us: int | None = None) -> None:
+        """Raises InvalidInputError. With the source's `modified_us`, facts that were set with a later one are kept."""
+        await self.store.items.update(changes, modified_us)
+        await self.live_shop.see_items()
+
+    async def remove_item(self, item_id: str) -> None:
+        """Removes the item's facts. Baskets that hold it stay as they are."""
+        await self.store.items.remove(item_id)
         await self.live_shop.see_items()
 
     def items(self, item_ids: Sequence[str]) -> list[ItemFacts | None]:
@@ -169,7 +175,7 @@ class Engine:
 
     async def search_items(self, text: str, limit: int) -> list[ItemFacts]:
         await self.live_shop.see_own_writes()
-        return await search_items(self.live_shop.shop, text, limit)
+        return await self._search.find(text, limit)
 
     async def warm(self, progress: Progress = lambda users: None) -> int:
         """Brings every profile up to the active model, and returns how many needed it."""

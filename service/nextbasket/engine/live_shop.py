@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Iterable
 
+from nextbasket.engine.live_catalogue import LiveCatalogue
 from nextbasket.shop.shop import Shop
 from nextbasket.store.changes import Marks
 from nextbasket.store.keys import SHARD_COUNT, SHARDS, SHOP_SLOT
@@ -25,7 +26,7 @@ class LiveShop:
         self._store = store
         self._reading = asyncio.Lock()
         self._positions: dict[int, Position] = {}  # empty until the counts are loaded
-        self._item_change = 0
+        self._catalogue = LiveCatalogue(self.shop.catalogue, store.items)
         self._caught_up_at = -math.inf
         self._marks: Marks = {}  # as they stood before the last reading
         self._writes = 0
@@ -48,7 +49,7 @@ class LiveShop:
     async def catch_up(self) -> None:
         async with self._reading:
             marks = await self._store.changes.marks()
-            await self._follow_items()
+            await self._catalogue.follow()
             await self._follow_counts(range(SHARD_COUNT))
             self._marks, self._caught_up_at = marks, time.monotonic()
 
@@ -61,7 +62,7 @@ class LiveShop:
         elif changed := {slot for slot, mark in marks.items() if self._marks.get(slot) != mark}:
             async with self._reading:
                 if SHOP_SLOT in changed:
-                    await self._follow_items()
+                    await self._catalogue.follow()
                 await self._follow_counts([shard.number for shard in SHARDS if shard.slot in changed])
                 self._marks = marks
 
@@ -72,7 +73,7 @@ class LiveShop:
 
     async def see_items(self) -> None:
         async with self._reading:
-            await self._follow_items()
+            await self._catalogue.follow()
 
     async def tidy(self) -> None:
         """Compacts the logs once they are long or old, unless another worker has done so meanwhile."""
@@ -85,14 +86,6 @@ class LiveShop:
         self._snapshot = await ledger.compact() if snapshot == self._snapshot else snapshot
         await asyncio.sleep(_TRIM_GRACE_SECONDS)
         await ledger.trim(self._snapshot)
-
-    async def _follow_items(self) -> None:
-        reached = self._item_change
-        async for reached, items in self._store.items.changes(self._item_change):  # noqa: B007
-            if items:
-                self.shop.catalogue.hint(filter(None, (item.hinted for item in items)))
-                self.shop.catalogue.update(item.said for item in items)
-        self._item_change = reached
 
     async def _follow_counts(self, shards: Iterable[int]) -> None:
         writes, market, ledger = self._writes, self.shop.market, self._store.ledger

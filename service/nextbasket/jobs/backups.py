@@ -15,7 +15,7 @@ from nextbasket.engine.engine import Engine
 from nextbasket.engine.results import Progress
 from nextbasket.errors import NextbasketError
 from nextbasket.jobs.importing import edit_in_bulk
-from nextbasket.store.items import StoredItem
+from nextbasket.shop.stored_item import StoredItem
 from nextbasket.store.keys import SHARDS, shard_of
 from nextbasket.store.records import Merges, Record
 
@@ -78,7 +78,7 @@ async def write_backup(engine: Engine, path: Path, progress: Progress = lambda u
 
 
 async def _contents(engine: Engine) -> AsyncIterator[_Items | _User]:
-    async for _, items in engine.store.items.changes():
+    async for items in engine.store.items.all():
         yield _Items(items)
     revisions = [bytearray() for _ in SHARDS]
     async for record in engine.store.users.records():
@@ -108,11 +108,10 @@ async def restore_backup(
         raise BackupError(
             "This store holds users already; restore into an empty one, or pass --merge to fill its gaps."
         )
-    present = {item.item_id: item async for _, items in store.items.changes() for item in items}
     for entry in _entries(path):
         if isinstance(entry, _User):
             break
-        await store.items.merge([_gaps(item, present.get(item.item_id)) for item in entry.items])
+        await store.items.restore(entry.items)
     under_way: dict[str, _User] = {}
 
     def histories(kind: type[_User]) -> Iterator[tuple[str, list[Basket]]]:
@@ -138,11 +137,6 @@ async def restore_backup(
     for kind in (_User, _UserAgain):
         await edit_in_bulk(engine, histories(kind), change, done)
     return users
-
-
-def _gaps(item: StoredItem, present: StoredItem | None) -> StoredItem:
-    kept = {name: value for name, value in msgspec.structs.asdict(present or item).items() if value is not None}
-    return msgspec.structs.replace(item, **kept)
 
 
 def _line(entry: msgspec.Struct) -> bytes:

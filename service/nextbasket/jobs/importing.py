@@ -67,7 +67,7 @@ async def import_orders(
     progress: Progress = lambda baskets: None,
 ) -> ImportReport:
     """Safe to interrupt, to repeat, and to run beside live traffic. `processes` is 1 to use a second core."""
-    await engine.store.items.hint(orders.items)
+    await engine.store.items.name_from_orders(orders.items)
     refunded: defaultdict[str, list[str]] = defaultdict(list)
     for user_id, basket_id in orders.cancelled:
         refunded[user_id].append(basket_id)

@@ -1,104 +1,122 @@
-"""What is known of each item. What the shop said lies over a bundle's defaults, and those over order files' hints."""
+"""A worker's copy of the catalogue. Items stay packed, as Redis holds them; what scoring reads is indexed by row."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence, Set
 
-import msgspec
 import numpy as np
 
-from nextbasket.customers.statistics import Array
+from nextbasket.arrays import Indices, Integers, Mask
+from nextbasket.shop.item import ItemFacts
 from nextbasket.shop.item_table import ItemTable, grown
+from nextbasket.shop.labels import Labels
+from nextbasket.shop.stored_item import StoredItem, pack_item, unpack_item
 
+__all__ = ["Catalogue", "ItemFacts"]
 
-class ItemFacts(msgspec.Struct, frozen=True, gc=False):
-    """`None` means "not said": the field keeps its value."""
-
-    item_id: str
-    name: str | None = None
-    category: str | None = None
-    available: bool | None = None
-    recommendable: bool | None = None
-    categories: tuple[str, ...] | None = None  # all of them; `category` is the first
-    price: float | None = None
-    attributes: dict[str, Any] | None = None  # for drawing a card: `url`, `image` and the like
-    group: str | None = None  # shared by the sizes and flavours of one product
-    replaced_by: str | None = None
-    boost: float | None = None
-    unavailable_at: tuple[str, ...] | None = None  # locations
-
-    def over(self, older: "ItemFacts | None") -> "ItemFacts":
-        if older is None:
-            return self
-        return ItemFacts(
-            self.item_id,
-            older.name if self.name is None else self.name,
-            older.category if self.category is None else self.category,
-            older.available if self.available is None else self.available,
-            older.recommendable if self.recommendable is None else self.recommendable,
-        )
+BLOCK_ROWS = 4_096
+_UNPACKED_ITEMS = 10_000
 
 
 class Catalogue:
     def __init__(self, items: ItemTable) -> None:
         self._items = items
-        self._hints: dict[str, ItemFacts] = {}
+        self._packed: list[bytes | None] = []  # by row
         self._defaults: dict[str, ItemFacts] = {}
-        self._said: dict[str, ItemFacts] = {}
-        self._facts: dict[str, ItemFacts] = {}
-        self._by_row: dict[int, ItemFacts] = {}
-        self._hidden: Array = np.zeros(0, bool)
-        self._members: dict[str, set[int]] = {}
-        self._member_rows: dict[str, Array] = {}
+        self._unpacked: dict[int, ItemFacts] = {}  # of the rows that were answered with lately
+        self._listed: Mask = np.zeros(0, bool)
+        self._hidden: Mask = np.zeros(0, bool)
+        self._groups: Integers = np.zeros(0, np.int64)  # by row, the hash of its group, or 0
+        self.categories, self.unavailable_at = Labels(items), Labels(items)
+        self.boosts: dict[int, float] = {}  # by row
+        self.replaced_by: dict[int, int] = {}  # rows
+        self.changed_blocks: set[int] = set()  # of `BLOCK_ROWS` rows, since the search last read them
 
-    def hint(self, facts: Iterable[ItemFacts]) -> None:
-        changed = {item.item_id: item for item in facts if self._hints.get(item.item_id) != item}
-        self._hints |= changed
-        self._refresh(list(changed))
+    def load(self, packed: Sequence[bytes]) -> list[str]:
+        """Takes distinct items as the store holds them, and returns their ids."""
+        stored = list(map(unpack_item, packed))
+        item_ids = [item.item_id for item in stored]
+        rows = self._register(item_ids)
+        for row, data in zip(rows.tolist(), packed, strict=True):
+            self._packed[row] = data
+        self._index(rows, stored)
+        return item_ids
+
+    def update(self, changes: Iterable[ItemFacts]) -> None:
+        """For a shop that has no store behind it."""
+        changed: dict[str, StoredItem] = {}
+        for change in changes:
+            item_id = change.item_id
+            before = changed.get(item_id) or self._stored(self._register([item_id])[0]) or StoredItem(item_id)
+            changed[item_id] = before.changed(change)
+        self.load(list(map(pack_item, changed.values())))
+
+    def keep_only(self, item_ids: Set[str]) -> None:
+        """Drops the stored facts of every other item."""
+        known = self._items.item_ids
+        rows = [row for row, data in enumerate(self._packed) if data and known[row] not in item_ids]
+        for row in rows:
+            self._packed[row] = None
+        self._index(np.array(rows, np.intp), [None] * len(rows))
 
     def set_defaults(self, facts: Sequence[ItemFacts]) -> None:
+        """Takes the names, categories and `recommendable` of the bundle that serves, in place of the last one's."""
         older, self._defaults = self._defaults, {item.item_id: item for item in facts}
-        self._refresh([key for key in older | self._defaults if older.get(key) != self._defaults.get(key)])
-
-    def update(self, facts: Iterable[ItemFacts]) -> None:
-        changed = {}
-        for item in facts:
-            changed[item.item_id] = self._said[item.item_id] = item.over(self._said.get(item.item_id))
-        self._refresh(list(changed))
+        changed = [item_id for item_id, item in self._defaults.items() if older.pop(item_id, None) != item] + [*older]
+        for start in range(0, len(changed), BLOCK_ROWS):
+            rows = self._register(changed[start : start + BLOCK_ROWS])
+            self._index(rows, list(map(self._stored, rows.tolist())))
 
     def __contains__(self, item_id: str) -> bool:
-        return item_id in self._facts
+        return bool(self.listed[self._items.known([item_id])].any())
 
     def get(self, item_id: str) -> ItemFacts | None:
-        return self._facts.get(item_id)
+        return self.of_rows(self._items.known([item_id]).tolist())[0] if item_id in self else None
 
     def of_rows(self, rows: Iterable[int]) -> list[ItemFacts]:
-        return [self._by_row.get(row) or ItemFacts(self._items.item_ids[row]) for row in rows]
+        """An item that is not listed has its id alone."""
+        unpacked = self._unpacked
+        if len(unpacked) > _UNPACKED_ITEMS:
+            unpacked.clear()
+        return [unpacked.get(row) or unpacked.setdefault(row, self._facts(row, self._stored(row))) for row in rows]
 
     @property
-    def hidden(self) -> Array:
+    def listed(self) -> Mask:
+        """By row: in the stored catalogue or the bundle's, and not only in baskets."""
+        self._listed = grown(self._listed, len(self._items))
+        return self._listed
+
+    @property
+    def hidden(self) -> Mask:
         """By row: unavailable, or not to be recommended."""
         self._hidden = grown(self._hidden, len(self._items))
         return self._hidden
 
-    def rows_in(self, category: str) -> Array:
-        if category not in self._members:
-            return np.zeros(0, np.intp)
-        if category not in self._member_rows:
-            self._member_rows[category] = np.fromiter(self._members[category], np.intp)
-        return self._member_rows[category]
+    def rows_in(self, category: str) -> Indices:
+        return self.categories.any_of([category]).nonzero()[0]
 
-    def _refresh(self, item_ids: list[str]) -> None:
-        rows = self._items.register(item_ids).tolist()
-        hidden = self.hidden
-        self._member_rows.clear()
-        for item_id, row in zip(item_ids, rows, strict=True):
-            if (old := self._facts.get(item_id)) and old.category:
-                self._members[old.category].discard(row)
-            known = None
-            for layer in (self._hints, self._defaults, self._said):
-                if facts := layer.get(item_id):
-                    known = facts.over(known)
-            new = self._facts[item_id] = self._by_row[row] = known or ItemFacts(item_id)
-            hidden[row] = new.available is False or new.recommendable is False
-            if new.category:
-                self._members.setdefault(new.category, set()).add(row)
+    def _register(self, item_ids: Sequence[str]) -> Indices:
+        rows: Indices = self._items.register(item_ids)
+        self._packed += [None] * (len(self._items) - len(self._packed))
+        return rows
+
+    def _stored(self, row: int) -> StoredItem | None:
+        data = self._packed[row] if row < len(self._packed) else None
+        return unpack_item(data) if data else None
+
+    def _facts(self, row: int, stored: StoredItem | None) -> ItemFacts:
+        item_id = self._items.item_ids[row]
+        return (stored or StoredItem(item_id)).facts(self._defaults.get(item_id))
+
+    def _index(self, rows: Indices, stored: Sequence[StoredItem | None]) -> None:
+        row_list = rows.tolist()
+        facts = list(map(self._facts, row_list, stored))
+        self.listed[rows] = [
+            not item.removed if item else known.item_id in self._defaults
+            for item, known in zip(stored, facts, strict=True)
+        ]
+        self.hidden[rows] = [item.available is False or item.recommendable is False for item in facts]
+        self.categories.set(rows, [item.all_categories for item in facts])
+        self.unavailable_at.set(rows, [item.unavailable_at or () for item in facts])
+        self._groups = grown(self._groups, len(self._items))
+        self._groups[rows] = [hash(item.group) if item.group else 0 for item in facts]
+        self.changed_blocks.update(np.unique(rows // BLOCK_ROWS).tolist())
+        self._unpacked.clear()

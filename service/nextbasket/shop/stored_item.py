@@ -22,12 +22,18 @@ class StoredItem(ItemFacts, frozen=True):
     modified_us: dict[str, int] | None = None  # by fact, the source's time of its last change that had one
     removed: bool = False
 
-    def changed(self, change: ItemFacts, modified_us: int | None = None) -> "StoredItem":
-        """With a time, the change leaves alone every fact that was set with a later one."""
-        given, times = change.given(), self.modified_us
+    def changed(
+        self, change: ItemFacts, modified_us: int | None = None, exported_us: int | None = None
+    ) -> "StoredItem":
+        """With either time, the change leaves alone every fact that was modified later.
+
+        `modified_us` is the source's own time of this change, and is kept. `exported_us` is a file's, and is not.
+        """
+        given, times = change.given(), self.modified_us or {}
+        known_at_us = exported_us if modified_us is None else modified_us
+        if known_at_us is not None:
+            given = {name: value for name, value in given.items() if times.get(name, 0) <= known_at_us}
         if modified_us is not None:
-            times = times or {}
-            given = {name: value for name, value in given.items() if times.get(name, 0) <= modified_us}
             times = times | dict.fromkeys(given, modified_us)
         return replace(self, **given, modified_us=times or None, removed=False)
 

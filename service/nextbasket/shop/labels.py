@@ -1,0 +1,41 @@
+"""Names by item row, such as categories. Items with the same names share one code, so a row costs four bytes."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from nextbasket.arrays import Indices, Mask
+from nextbasket.shop.item_table import ItemTable, grown
+
+
+class Labels:
+    def __init__(self, items: ItemTable) -> None:
+        self._items = items
+        self._names: list[tuple[str, ...]] = [()]  # by code
+        self._code_of: dict[tuple[str, ...], int] = {(): 0}
+        self._codes_with: dict[str, list[int]] = {}
+        self._codes = np.zeros(0, np.int32)  # by row
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._codes_with
+
+    def set(self, rows: Indices, labels: Sequence[tuple[str, ...]]) -> None:
+        for names in dict.fromkeys(labels):
+            if names not in self._code_of:
+                self._code_of[names] = code = len(self._names)
+                self._names.append(names)
+                for name in names:
+                    self._codes_with.setdefault(name, []).append(code)
+        self._codes = grown(self._codes, len(self._items))
+        self._codes[rows] = [self._code_of[names] for names in labels]
+
+    def of(self, rows: Indices) -> list[tuple[str, ...]]:
+        self._codes = grown(self._codes, len(self._items))
+        return [self._names[code] for code in self._codes.take(rows).tolist()]
+
+    def any_of(self, names: Iterable[str]) -> Mask:
+        """By row, whether the item has one of these names."""
+        self._codes = grown(self._codes, len(self._items))
+        wanted = np.zeros(len(self._names), bool)
+        wanted[[code for name in names for code in self._codes_with.get(name, ())]] = True
+        return wanted.take(self._codes[: len(self._items)])
