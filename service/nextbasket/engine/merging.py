@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from nextbasket.customers.baskets import Basket, Entry, content_digest
 from nextbasket.customers.combining import combined, has_basket
+from nextbasket.customers.ids import normalize_user_id
 from nextbasket.engine.draft import Draft
 from nextbasket.engine.edits import forget
 from nextbasket.engine.writer import Writer, back_off
@@ -47,8 +48,9 @@ async def merge(writer: Writer, guest_id: str, account_id: str) -> int:
 
 async def _begin(writer: Writer, guest: Record, account: Record) -> bool:
     """Returns whether the merge also ended."""
-    # Only here, since a merge that is decided must be able to end.
-    if len({*account.muted, *guest.muted}) > max(MAX_MUTED_ITEMS, len(account.muted)):
+    # Only here, since a merge that is decided must be able to end. So must one of two spellings of an id.
+    too_many = len({*account.muted, *guest.muted}) > max(MAX_MUTED_ITEMS, len(account.muted))
+    if too_many and normalize_user_id(guest.user_id) != account.user_id:
         raise InvalidInputError("from_user_id", f"the two users mute over {MAX_MUTED_ITEMS:,} items; unmute some first")
     token = secrets.token_hex(12)
 
