@@ -1,6 +1,7 @@
 """What a peer does for a request: one read of the profile from Redis, and the recommender on that request alone."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -8,6 +9,7 @@ import msgspec
 
 from nextbasket.engine.clock import now_us
 from nextbasket.engine.live_shop import LiveShop
+from nextbasket.engine.upgrading import upgrade_store
 from nextbasket.model.recommender import Recommender
 from nextbasket.model.registry import Registry
 from nextbasket.scoring.query import Query
@@ -23,7 +25,8 @@ class Job:
 
     @classmethod
     async def open(cls, redis_url: str, models: Path) -> Self:
-        store, registry = Store(redis_url, 30, False, lambda seconds: None), Registry(models)
+        store = Store(redis_url, 30, False, lambda seconds: None, partial(upgrade_store, redis_url, False))
+        registry = Registry(models)
         live_shop = LiveShop(store)
         await live_shop.catch_up()
         return cls(store, live_shop, Recommender(registry.load(str(registry.active())), live_shop.shop))

@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -31,10 +32,12 @@ from nextbasket.engine.results import (
     UserData,
 )
 from nextbasket.engine.search import ItemSearch
+from nextbasket.engine.upgrading import upgrade_store
 from nextbasket.engine.writer import Writer
 from nextbasket.errors import NextbasketError
 from nextbasket.scoring.query import Answer, Query
 from nextbasket.shop.item import ItemFacts
+from nextbasket.store.errors import StoreErrorKind, StoreUnavailableError
 from nextbasket.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -63,7 +66,8 @@ class Engine:
 
     def __init__(self, redis_url: str, models_dir: Path | None, options: EngineOptions, observer: Observer) -> None:
         self.opening: Opening = redis_url, models_dir, options  # for another process to open its like
-        self.store = Store(redis_url, options.timeout_seconds, options.trust_durability, observer.redis_time)
+        upgrade = partial(upgrade_store, redis_url, options.trust_durability)
+        self.store = Store(redis_url, options.timeout_seconds, options.trust_durability, observer.redis_time, upgrade)
         self.live_shop = LiveShop(self.store)
         self.model = LiveModel(models_dir, self.live_shop.shop, observer)
         accuracy = LiveAccuracy(self.model, observer, options.accuracy_samples_per_second)
@@ -188,13 +192,14 @@ class Engine:
 
     async def readiness(self) -> Readiness:
         """Asks Redis whether it would take a write. Never raises."""
-        store = None
+        store: str | None = None
+        kind: StoreErrorKind | None = None
         try:
             await self.store.probe()
             await self.live_shop.see_own_writes()
         except NextbasketError as error:
-            store = str(error)
-        return Readiness(store, None if self.model.recommender else str(NoModelError()))
+            store, kind = str(error), error.kind if isinstance(error, StoreUnavailableError) else "refused"
+        return Readiness(store, None if self.model.recommender else str(NoModelError()), kind)
 
     async def model_info(self) -> ModelInfo:
         return await asyncio.to_thread(self.model.info)

@@ -7,6 +7,7 @@ from typing import Literal
 from nextbasket.customers.baskets import Basket
 from nextbasket.errors import NextbasketError
 from nextbasket.model.manifest import Manifest
+from nextbasket.store.errors import StoreErrorKind
 
 # retry: the basket was there already; conflict: its id holds other content; cancelled: only an amendment restores it.
 Outcome = Literal["stored", "retry", "conflict", "cancelled"]
@@ -74,6 +75,7 @@ class Readiness:
 
     store: str | None
     model: str | None
+    store_kind: StoreErrorKind | None = None
 
     @property
     def ready(self) -> bool:

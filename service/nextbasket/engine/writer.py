@@ -72,7 +72,7 @@ class Writer:
         results: dict[str, Result] = {}
         attempt = 0
         while left:
-            ready, partly_read = [], []
+            ready, partly_read, unchanged = [], [], []
             for number, record in enumerate(await self.users.read(left), 1):
                 results[record.user_id] = change(draft := Draft(record))
                 if draft.is_edited:
@@ -80,8 +80,11 @@ class Writer:
                         partly_read.append(plan)
                     else:
                         ready.append(plan)
+                else:
+                    unchanged.append(record.user_id)
                 if number % _USERS_A_TURN == 0:
                     await asyncio.sleep(0)
+            await self.users.confirm(unchanged)
             # After a lost race users go one by one, so that a busy one cannot starve the others of its shard.
             lost = await self._commit(ready, together=not attempt) if ready else set()
             left = [wanted for wanted in left if wanted.user_id in lost] + partly_read

@@ -8,7 +8,8 @@ from nextbasket.shop.counts import Counts
 from nextbasket.store import keys
 from nextbasket.store.errors import StoreRefusedError
 from nextbasket.store.ledger import _POSITIONS, Position, _encode_table
-from nextbasket.store.router import Router, Script
+from nextbasket.store.router import Router
+from nextbasket.store.scripts import Script
 
 _CURRENT, _OLD, _UPGRADING = b"%d" % keys.FORMAT, b"1", b"1 to %d" % keys.FORMAT
 

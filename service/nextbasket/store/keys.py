@@ -8,7 +8,7 @@ from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from nextbasket.customers.pages import ALL_PAGES
 
-FORMAT = 1
+FORMAT = 2
 SHARD_COUNT = 64
 
 SHOP_SLOT = key_slot(b"shop")

@@ -1,9 +1,10 @@
 """The store's parts, on one set of connections."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Awaitable, Callable
 
 from nextbasket.store import keys
-from nextbasket.store.errors import StoreRefusedError
+from nextbasket.store.formats import Formats
 from nextbasket.store.items import Items
 from nextbasket.store.ledger import Ledger
 from nextbasket.store.maintenance import Maintenance
@@ -13,11 +14,18 @@ from nextbasket.store.users import Users
 
 class Store:
     def __init__(
-        self, url: str, timeout_seconds: float, trust_durability: bool, timed: Callable[[float], None]
+        self,
+        url: str,
+        timeout_seconds: float,
+        trust_durability: bool,
+        timed: Callable[[float], None],
+        upgrade: Callable[[], Awaitable[None]],
     ) -> None:
+        """`upgrade` is awaited on connecting to a store of an older format."""
         self._router = Router(url, timeout_seconds, trust_durability, timed, on_connect=self._check_format)
         self.users, self.ledger, self.items = Users(self._router), Ledger(self._router), Items(self._router)
         self.changes, self.maintenance = self._router.changes, Maintenance(self._router)
+        self.formats, self._upgrade, self._upgrading = Formats(self._router), upgrade, asyncio.Lock()
 
     async def connect(self) -> None:
         """Checks durability and the data's format, as the first call of any other kind does too."""
@@ -32,12 +40,6 @@ class Store:
         await self._router.confirm(keys.SHARDS)
 
     async def _check_format(self) -> None:
-        read = keys.SHOP_SLOT, ("GET", keys.FORMAT_KEY)
-        if (await self._router.route([read]))[0] is None:
-            await self._router.route([(keys.SHOP_SLOT, ("SET", keys.FORMAT_KEY, keys.FORMAT, "NX"))])
-        (found,) = await self._router.route([read])
-        if found != b"%d" % keys.FORMAT:
-            raise StoreRefusedError(
-                f"This Redis holds data in format {found.decode()}, and this release reads format {keys.FORMAT}; "
-                "upgrade nextbasket."
-            )
+        if await self.formats.needs_upgrade():
+            async with self._upgrading:
+                await self._upgrade()

@@ -97,7 +97,11 @@ class Users:
     async def commit(self, groups: Sequence[Sequence[Update]]) -> list[bool]:
         """Each group holds users of one shard, and lands whole, or not at all if one of them has changed."""
         commands = [commit_command(shard_of(group[0].record.user_id), group) for group in groups]
-        return [bool(reply) for reply in await self._router.run(commands)]
+        return [bool(reply) for reply in await self._router.write(commands)]
+
+    async def confirm(self, user_ids: Iterable[str]) -> None:
+        """Returns once what was just read of these users would outlast a failover."""
+        await self._router.confirm(set(map(shard_of, user_ids)))
 
     async def replace_profiles(self, profiles: Iterable[tuple[Record, Profile]]) -> None:
         """Skips a user who has changed or gone since the record was read, and fails no concurrent write."""
