@@ -23,7 +23,9 @@ def backup(
     from nextbasket.jobs.backups import write_backup
 
     async def write(engine: "Engine") -> int:
-        with progress_bar("Saving customers", await engine.store.users.count()) as advance:
+        if not (users := await engine.store.users.count()) and path.exists():
+            raise NextbasketError(f"This store holds no customer, so {path} was not replaced.")
+        with progress_bar("Saving customers", users) as advance:
             return await write_backup(engine, path, advance)
 
     # Reading a server that is not durable risks nothing, and is the way to move off it.
@@ -54,7 +56,7 @@ def restore(
         with progress_bar("Restoring customers", users) as advance:
             await restore_backup(engine, path, merge=merge, progress=advance)
 
-    with_engine(load, redis_url, data_dir, trust_durability, models)
+    with_engine(load, redis_url, data_dir, trust_durability, models, create=True)
     typer.echo(f"Restored {users:,} customers.")
 
 

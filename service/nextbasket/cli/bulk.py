@@ -6,7 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from nextbasket.cli.store_options import redis_at
+import typer
+
+from nextbasket.cli.store_options import NoStoreError, redis_at, store_place
 
 if TYPE_CHECKING:
     from nextbasket.engine import Engine
@@ -20,19 +22,27 @@ def with_engine(
     data_dir: Path | None,
     trust_durability: bool,
     models: Path | None = None,
+    *,
+    create: bool = True,
 ) -> Result:
+    """Names the store on standard error. Without `create`, refuses a place that holds none, and leaves it as it is."""
     import asyncio
     import gc
     from dataclasses import replace
 
     from nextbasket.engine import BULK, Engine
+    from nextbasket.store.presence import store_exists
 
     async def run(url: str) -> Result:
+        exists = await store_exists(url, BULK.timeout_seconds)
+        if not exists and not create:
+            raise NoStoreError(redis_url, data_dir)
+        typer.echo(f"{'Using the' if exists else 'Making a new'} store {store_place(redis_url, data_dir)}.", err=True)
         async with Engine.open(url, models, replace(BULK, trust_durability=trust_durability)) as engine:
             return await job(engine)
 
     gc.set_threshold(100_000)  # bulk work makes millions of small objects and hardly a cycle
-    with redis_at(redis_url, data_dir) as url:
+    with redis_at(redis_url, data_dir, create) as url:
         return asyncio.run(run(url))
 
 

@@ -78,7 +78,7 @@ def prepare(folder: Path, last_day: date) -> None:
             await import_orders(engine, orders, overwrite=True, progress=advance)
 
     typer.echo(f"Importing the history, dated to end on {last_day}.")
-    with_engine(load, None, stamp.parent, False, models)
+    with_engine(load, None, stamp.parent, False, models, create=True)
     stamp.write_text(str(last_day))
 
 

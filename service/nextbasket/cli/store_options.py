@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import typer
+
+from nextbasket.errors import NextbasketError
 
 DEFAULT_MODELS_DIR = Path("models")
 
@@ -40,15 +43,37 @@ TrustDurability = Annotated[
 ]
 
 
+class NoStoreError(NextbasketError):
+    def __init__(self, redis_url: str | None, data_dir: Path | None) -> None:
+        super().__init__(
+            f"There is no nextbasket store {store_place(redis_url, data_dir)}. Check --data-dir and --redis-url; "
+            "only `import`, `restore` and `serve` make a new store."
+        )
+
+
 @contextmanager
-def redis_at(redis_url: str | None, data_dir: Path | None) -> Iterator[str]:
+def redis_at(redis_url: str | None, data_dir: Path | None, create: bool = True) -> Iterator[str]:
     """Yields the URL to use: the one given, or that of the embedded server, which runs for as long as the block."""
     if redis_url:
         yield redis_url
         return
+    from nextbasket.store.embedded import embedded_server, holds_store
+
+    if not create and not holds_store(_folder(data_dir)):
+        raise NoStoreError(redis_url, data_dir)
+    with embedded_server(_folder(data_dir)) as url:
+        yield url
+
+
+def store_place(redis_url: str | None, data_dir: Path | None) -> str:
+    """Such as "in /var/lib/shop" or "at redis://host:6379/1". It takes a URL that has been accepted."""
+    if not redis_url:
+        return f"in {_folder(data_dir)}"
+    url = urlsplit(redis_url)  # its password may be before the @, or in the query
+    return f"at {url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+
+
+def _folder(data_dir: Path | None) -> Path:
     from platformdirs import user_data_path
 
-    from nextbasket.store.embedded import embedded_server
-
-    with embedded_server(data_dir or user_data_path("nextbasket")) as url:
-        yield url
+    return (data_dir or user_data_path("nextbasket")).expanduser().resolve()

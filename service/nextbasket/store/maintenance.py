@@ -1,7 +1,7 @@
 """Who runs `nextbasket maintain` now, and how its last run went. Times are by the clock of Redis, not of a host."""
 
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import msgspec
 
@@ -39,7 +39,9 @@ return {{holder, held, unpack(redis.call('HMGET', KEYS[1], 'started', 'succeeded
 MaintenanceState = Literal["running", "succeeded", "failed", "interrupted"]
 
 
-class MaintenanceStatus(NamedTuple):
+class MaintenanceStatus(msgspec.Struct, frozen=True):
+    """Of `nextbasket maintain`."""
+
     state: MaintenanceState  # of the latest run
     started_at: datetime
     last_success_at: datetime | None  # the end of the last run in which no step failed
