@@ -30,7 +30,7 @@ groups:
       - alert: NextbasketSlow
         expr: |
           histogram_quantile(0.99,
-            sum by (le) (rate(nextbasket_request_seconds_bucket{route=~".*/recommendations"}[5m]))) > 0.05
+            sum by (le) (rate(nextbasket_success_seconds_bucket{route=~".*/recommendations"}[5m]))) > 0.05
         for: 10m
         labels: {severity: ticket}
         annotations:
@@ -70,12 +70,24 @@ groups:
         annotations:
           summary: Over 80% of answers are best sellers. Do the site and the order history use the same customer ids?
 
+      # The square root is what chance alone would give, so few baskets need a large loss and many a small one.
+      # A busy shop hears within the day; one with 40 orders a day hears from the second rule.
       - alert: NextbasketLosesToFrequency
         expr: |
-          sum(increase(nextbasket_accuracy_ndcg_total{strategy="default"}[1d]))
-            < sum(increase(nextbasket_accuracy_ndcg_total{strategy="frequency"}[1d]))
-          and sum(increase(nextbasket_accuracy_baskets_total[1d])) > 1000
+          sum(increase(nextbasket_accuracy_ndcg_total{strategy="frequency"}[1d]))
+            - sum(increase(nextbasket_accuracy_ndcg_total{strategy="default"}[1d]))
+            > 3 * sqrt(sum(increase(nextbasket_accuracy_squared_gap_total[1d])))
         for: 6h
-        labels: {severity: ticket}
+        labels: {severity: ticket, window: 1d}
         annotations:
-          summary: Customers' most bought items predict better than the model. Retrain, or roll back.
+          summary: Over the last day, customers' most bought items predicted better than the model. Retrain, or roll back.
+
+      - alert: NextbasketLosesToFrequency
+        expr: |
+          sum(increase(nextbasket_accuracy_ndcg_total{strategy="frequency"}[14d]))
+            - sum(increase(nextbasket_accuracy_ndcg_total{strategy="default"}[14d]))
+            > 2 * sqrt(sum(increase(nextbasket_accuracy_squared_gap_total[14d])))
+        for: 6h
+        labels: {severity: ticket, window: 14d}
+        annotations:
+          summary: Over two weeks, customers' most bought items predicted better than the model. Retrain, or roll back.

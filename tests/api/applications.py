@@ -2,7 +2,8 @@
 
 import httpx
 
-from nextbasket.api.app import ServiceSettings, create_app
+from nextbasket.api.app import create_app
+from nextbasket.api.settings import ServiceSettings
 from nextbasket.engine import EngineOptions
 
 

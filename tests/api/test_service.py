@@ -103,5 +103,5 @@ def test_without_a_model_the_service_is_alive_and_says_what_to_do(start_service,
     for path in ("/ready", "/v1/users/a/recommendations"):
         assert refusal(http.get(path)) == (503, None)
         assert "nextbasket train" in http.get(path).json()["detail"]
-    assert http.get("/v1/model").json() == {"active": None, "versions": []}
+    assert http.get("/v1/model").json() == {"active": None, "versions": [], "damaged": {}}
     assert http.get("/metrics").status_code == 200

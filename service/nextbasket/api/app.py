@@ -7,7 +7,7 @@ import multiprocessing
 import signal
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import cast
@@ -24,23 +24,13 @@ from nextbasket.api.metrics import Metrics
 from nextbasket.api.openapi import described
 from nextbasket.api.route import GuardedRoute
 from nextbasket.api.routes import ROUTERS
-from nextbasket.api.tally import Tally
-from nextbasket.engine import Engine, EngineOptions, NoModelError
+from nextbasket.api.settings import ServiceSettings
+from nextbasket.api.totals import SNAPSHOT_SECONDS, Snapshots
+from nextbasket.engine import Engine, NoModelError
 
 _ROUTE_OPTIONS = ("methods", "tags", "dependencies", "include_in_schema", *described(Permission.FULL))
-_FLUSH_SECONDS = 0.25
+_PARENT_CHECK_SECONDS = 0.25
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class ServiceSettings:
-    redis_url: str
-    models_dir: Path
-    tally_dir: Path  # shared by the workers of one service, and empty at its start
-    access: Access
-    engine: EngineOptions
-    log_reads: bool = False
-    path_prefix: str = ""  # such as /nextbasket; every path also answers without it
 
 
 class Application(FastAPI):
@@ -70,7 +60,8 @@ async def check_start(settings: ServiceSettings) -> None:
 
 
 def create_app(settings: ServiceSettings) -> Application:
-    metrics = Metrics(Tally(settings.tally_dir))
+    metrics = Metrics(settings.metrics_dir)
+    snapshots = Snapshots(metrics)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -79,12 +70,15 @@ def create_app(settings: ServiceSettings) -> Application:
         async with Engine.open(settings.redis_url, settings.models_dir, options, metrics) as app.state.engine:
             if not metrics.manifest:
                 _log.warning(NoModelError())
-            chores = asyncio.create_task(_do_chores(metrics.tally))
+            chores = [
+                asyncio.create_task(_take_snapshots(snapshots, settings.metrics_dir)),
+                asyncio.create_task(_end_with_parent()),
+            ]
             gc.collect()
             gc.freeze()  # what exists now lives as long as the worker, so collections need not walk it
             yield
-            chores.cancel()
-            metrics.tally.flush()
+            for chore in chores:
+                chore.cancel()
 
     app = Application(
         title="nextbasket",
@@ -97,7 +91,8 @@ def create_app(settings: ServiceSettings) -> Application:
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # spans would hold paths, and so users' ids
     )
-    app.access, app.intake, app.state.metrics = settings.access, Intake(), metrics
+    app.access, app.intake = settings.access, Intake()
+    app.state.settings, app.state.metrics, app.state.snapshots = settings, metrics, snapshots
     app.router.route_class = GuardedRoute
     for router in ROUTERS:
         app.add_routes(router)
@@ -106,13 +101,16 @@ def create_app(settings: ServiceSettings) -> Application:
     return app
 
 
-async def _do_chores(tally: Tally) -> None:
+async def _take_snapshots(snapshots: Snapshots, metrics_dir: Path) -> None:
+    while True:
+        await asyncio.sleep(SNAPSHOT_SECONDS)
+        snapshots.take()
+        for file in metrics_dir.glob("*"):
+            file.touch()  # cleaners remove temporary files that look idle, as those written through mmap can
+
+
+async def _end_with_parent() -> None:
     parent = multiprocessing.parent_process()
     while parent is None or parent.is_alive():
-        try:
-            tally.flush()
-        except OSError as error:
-            _log.warning("Cannot share this worker's metrics: %s", error.strerror)
-            await asyncio.sleep(10)
-        await asyncio.sleep(_FLUSH_SECONDS)
+        await asyncio.sleep(_PARENT_CHECK_SECONDS)
     signal.raise_signal(signal.SIGTERM)  # the parent was killed, and an orphan would keep the port from its successor

@@ -1,22 +1,25 @@
 """What the routes are handed."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
 from nextbasket.api.metrics import Metrics
+from nextbasket.api.settings import ServiceSettings
+from nextbasket.api.totals import Snapshots
 from nextbasket.engine import Engine
 
 
-async def _engine(request: Request) -> Engine:
-    engine: Engine = request.app.state.engine
-    return engine
+def from_state(name: str) -> Any:
+    """A dependency on what the application keeps as `app.state.NAME`."""
+
+    async def kept(request: Request) -> object:
+        return request.app.state[name]
+
+    return Depends(kept)
 
 
-async def _metrics(request: Request) -> Metrics:
-    metrics: Metrics = request.app.state.metrics
-    return metrics
-
-
-TheEngine = Annotated[Engine, Depends(_engine)]
-TheMetrics = Annotated[Metrics, Depends(_metrics)]
+TheEngine = Annotated[Engine, from_state("engine")]
+TheMetrics = Annotated[Metrics, from_state("metrics")]
+TheSettings = Annotated[ServiceSettings, from_state("settings")]
+TheSnapshots = Annotated[Snapshots, from_state("snapshots")]

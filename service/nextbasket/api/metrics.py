@@ -1,86 +1,101 @@
 """What the service counts, and how Prometheus is told. No label holds a user's or an item's id."""
 
+import os
 import time
-from bisect import bisect_left
-from collections.abc import Iterator
-from itertools import accumulate
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
 
-from prometheus_client import Metric, generate_latest
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client import Counter, Histogram, Metric, generate_latest, values
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from nextbasket.api.outputs.status import LiveAccuracy, RouteTraffic
-from nextbasket.api.tally import Key, Tally, Totals
 from nextbasket.engine import StoreInfo
 from nextbasket.model.manifest import Manifest
 
 BOUNDS = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0]  # seconds
-_WIDTH = len(BOUNDS) + 2  # a histogram's row: a count for each bound, one for above them all, and the summed seconds
 
-# name: its help, and its labels
-_COUNTERS = {
-    "requests": ("Requests answered.", ("method", "route", "status")),
-    "answers": ("Lists of recommendations, by the model that made them.", ("version",)),
-    "fallbacks": ("Lists of recommendations whose source was `popular`.", ()),
-    "stored_lines": ("Lines of the baskets stored.", ()),
-    "unknown_lines": ("Stored lines whose item the active model never saw.", ()),
-    "accuracy_baskets": ("Arriving baskets scored against what would have been recommended just before.", ()),
-    "accuracy_ndcg": ("The summed NDCG@10 of those baskets.", ("strategy",)),
-}
-_HISTOGRAMS = {
-    "request_seconds": ("Time to answer a request.", ("method", "route")),
-    "redis_seconds": ("Time of one round trip to Redis.", ()),
-    "onnx_seconds": ("Time of one call of the model.", ()),
-}
+
+def counter(name: str, meaning: str, *labels: str) -> Counter:
+    """Make it after the worker's `Metrics`, which says where counts are kept."""
+    return Counter(name, meaning, labels, namespace="nextbasket", registry=None)
+
+
+def _histogram(name: str, meaning: str, *labels: str) -> Histogram:
+    return Histogram(name, meaning, labels, namespace="nextbasket", registry=None, buckets=BOUNDS)
 
 
 class Metrics:
-    """The engine's observer, and the gateway's."""
+    """The engine's observer, and the gateway's. A dead worker's files stay in `folder`, so that no sum ever falls."""
 
-    def __init__(self, tally: Tally) -> None:
-        self.tally = tally
+    def __init__(self, folder: Path) -> None:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
+        values.ValueClass = values.get_value_class()  # type: ignore[no-untyped-call]  # it chose once, when imported
+        self._collector = MultiProcessCollector(None)  # type: ignore[no-untyped-call]
         self.manifest: Manifest | None = None
-        self._request_rows: dict[tuple[str, str, int], tuple[list[float], list[float]]] = {}
-        self._redis, self._onnx = tally.row(("redis_seconds",), _WIDTH), tally.row(("onnx_seconds",), _WIDTH)
-        self._answers, self._fallbacks = [0.0], tally.row(("fallbacks",))
-        self._stored, self._unknown = tally.row(("stored_lines",)), tally.row(("unknown_lines",))
-        self._scored = tally.row(("accuracy_baskets",))
-        self._ndcg = [tally.row(("accuracy_ndcg", strategy)) for strategy in ("default", "frequency")]
+        # Looking up a series by its labels costs more than adding to it.
+        self._requests = cache(counter("requests", "Requests answered.", "method", "route", "status").labels)
+        self._latency = cache(_histogram("request_seconds", "Time to answer a request.", "method", "route").labels)
+        self._success_latency = cache(
+            _histogram("success_seconds", "Time to answer a request that succeeded.", "method", "route").labels
+        )
+        self._redis = _histogram("redis_seconds", "Time of one round trip to Redis.")
+        self._onnx = _histogram("onnx_seconds", "Time of one call of the model.")
+        self._answers = cache(counter("answers", "Lists of recommendations, by their model.", "version").labels)
+        self._fallbacks = counter("fallbacks", "Lists of recommendations whose source was `popular`.")
+        self._stored = counter("stored_lines", "Lines of the baskets stored.")
+        self._unknown = counter("unknown_lines", "Stored lines whose item the active model never saw.")
+        self._scored = counter("accuracy_baskets", "Arriving baskets scored against their prediction.", "version")
+        self._ndcg = counter("accuracy_ndcg", "The summed NDCG@10 of those baskets.", "version", "strategy")
+        self._squared_gaps = counter("accuracy_squared_gap", "Summed squares of the two NDCGs' difference.", "version")
+
+    @property
+    def version(self) -> str | None:
+        return self.manifest.version if self.manifest else None
 
     def request(self, method: str, route: str, status: int, seconds: float) -> None:
-        if not (rows := self._request_rows.get((method, route, status))):
-            rows = self._request_rows[method, route, status] = (
-                self.tally.row(("requests", method, route, str(status))),
-                self.tally.row(("request_seconds", method, route), _WIDTH),
-            )
-        rows[0][0] += 1
-        _observe(rows[1], seconds)
+        self._requests(method, route, status).inc()
+        self._latency(method, route).observe(seconds)
+        if status < 400:
+            self._success_latency(method, route).observe(seconds)
 
     def redis_time(self, seconds: float) -> None:
-        _observe(self._redis, seconds)
+        self._redis.observe(seconds)
 
     def onnx_time(self, seconds: float) -> None:
-        _observe(self._onnx, seconds)
+        self._onnx.observe(seconds)
 
     def items_stored(self, total: int, unknown: int) -> None:
-        self._stored[0] += total
-        self._unknown[0] += unknown
+        self._stored.inc(total)
+        self._unknown.inc(unknown)
 
     def answered(self, total: int, fallbacks: int) -> None:
-        self._answers[0] += total
-        self._fallbacks[0] += fallbacks
+        self._answers(self.version).inc(total)
+        if fallbacks:
+            self._fallbacks.inc(fallbacks)
 
     def accuracy(self, default: float, frequency: float) -> None:
-        self._scored[0] += 1
-        self._ndcg[0][0] += default
-        self._ndcg[1][0] += frequency
+        self._add_accuracy(1, default, frequency)
 
     def model_changed(self, manifest: Manifest) -> None:
+        """Starts the version's series at zero: Prometheus's `increase` does not count a series' first value."""
         self.manifest = manifest
-        self._answers = self.tally.row(("answers", manifest.version))
+        self.answered(0, 0)
+        self._add_accuracy(0, 0, 0)
+
+    def _add_accuracy(self, baskets: int, default: float, frequency: float) -> None:
+        self._scored.labels(self.version).inc(baskets)
+        self._ndcg.labels(self.version, "default").inc(default)
+        self._ndcg.labels(self.version, "frequency").inc(frequency)
+        self._squared_gaps.labels(self.version).inc((default - frequency) ** 2)
+
+    def collect(self) -> Iterable[Metric]:
+        """The counters and histograms, summed over the service's workers."""
+        return self._collector.collect()  # type: ignore[no-untyped-call, no-any-return]
 
     def exposition(self, ready: bool, store: StoreInfo | None) -> bytes:
-        return generate_latest(_Scrape([*_families(self.tally.total()), *self._gauges(ready, store)]))
+        return generate_latest(_Scrape([*self.collect(), *self._gauges(ready, store)]))
 
     def _gauges(self, ready: bool, store: StoreInfo | None) -> Iterator[Metric]:
         yield GaugeMetricFamily("nextbasket_ready", "1 when Redis takes writes and a model is active.", ready)
@@ -93,45 +108,6 @@ class Metrics:
             yield model
             age = time.time() - self.manifest.created.timestamp()
             yield GaugeMetricFamily("nextbasket_model_age_seconds", "Time since the active model was trained.", age)
-
-
-def count(totals: Totals, name: str) -> int:
-    return int(sum(row[0] for _, row in totals.rows(name)))
-
-
-def traffic(totals: Totals) -> list[RouteTraffic]:
-    routes: dict[Key, RouteTraffic] = {}
-    for (method, route), (*counts, seconds) in totals.rows("request_seconds"):
-        routes[method, route] = RouteTraffic(method, route, int(sum(counts)), 0, 0, seconds, list(map(int, counts)))
-    for (method, route, status), (requests,) in totals.rows("requests"):
-        routes[method, route].refused += int(requests) * status.startswith("4")
-        routes[method, route].failed += int(requests) * status.startswith("5")
-    return list(routes.values())
-
-
-def live_accuracy(totals: Totals) -> LiveAccuracy:
-    baskets = count(totals, "accuracy_baskets")
-    means = {strategy: ndcg / baskets if baskets else None for (strategy,), (ndcg,) in totals.rows("accuracy_ndcg")}
-    return LiveAccuracy(baskets, means["default"], means["frequency"])
-
-
-def _observe(row: list[float], seconds: float) -> None:
-    row[bisect_left(BOUNDS, seconds)] += 1
-    row[-1] += seconds
-
-
-def _families(totals: Totals) -> Iterator[Metric]:
-    for name, (meaning, labels) in _COUNTERS.items():
-        counter = CounterMetricFamily(f"nextbasket_{name}", meaning, labels=labels)
-        for values, (amount,) in totals.rows(name):
-            counter.add_metric(values, amount)
-        yield counter
-    for name, (meaning, labels) in _HISTOGRAMS.items():
-        histogram = HistogramMetricFamily(f"nextbasket_{name}", meaning, labels=labels)
-        for values, (*counts, seconds) in totals.rows(name):
-            buckets = zip([*map(str, BOUNDS), "+Inf"], accumulate(counts), strict=True)
-            histogram.add_metric(values, list(buckets), seconds)
-        yield histogram
 
 
 class _Scrape(Collector):

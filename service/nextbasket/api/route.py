@@ -18,8 +18,9 @@ class GuardedRoute(APIRoute):
     """Needs a full key, unless `described` names another permission. A handler that returns None gives 204."""
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
-        super().__init__(path, endpoint, **options | {"operation_id": endpoint.__name__})
-        (self.method,) = self.methods or ()
+        options["operation_id"] = endpoint.__name__
+        super().__init__(path, endpoint, **options)
+        (self.method,) = options["methods"]
         self.permission = Permission((self.openapi_extra or {}).get(ACCESS, Permission.FULL))
         self.writes = self.method != "GET" and self.permission in (Permission.FULL, Permission.SIGNED)
         self._limited = path.startswith("/v1/")  # probes and scrapes get through to a busy worker

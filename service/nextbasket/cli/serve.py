@@ -4,11 +4,15 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import typer
 
 from nextbasket.cli.store_options import DEFAULT_MODELS_DIR, DataDir, ModelsDir, RedisUrl, TrustDurability, redis_at
+
+if TYPE_CHECKING:
+    from nextbasket.api.outputs.status import StoreName
 
 Port = Annotated[int, typer.Option(envvar="NEXTBASKET_PORT", min=0, max=65_535, help="0 takes any free port.")]
 
@@ -88,20 +92,40 @@ def run_service(
 
     from nextbasket.api import server
     from nextbasket.api.access import Access
-    from nextbasket.api.app import ServiceSettings, check_start, create_app
+    from nextbasket.api.app import check_start, create_app
+    from nextbasket.api.settings import ServiceSettings
     from nextbasket.engine import EngineOptions
 
     access = Access(api_keys, read_keys)
     with (
         server.bind(host, port, access) as listener,
         redis_at(redis_url, data_dir) as url,
-        TemporaryDirectory(prefix="nextbasket-metrics-") as tallies,
+        TemporaryDirectory(prefix="nextbasket-metrics-") as metrics_dir,
     ):
         settings = ServiceSettings(
-            url, models, Path(tallies), access, EngineOptions(trust_durability), log_reads, path_prefix
+            url,
+            models,
+            Path(metrics_dir),
+            access,
+            EngineOptions(trust_durability),
+            log_reads,
+            path_prefix,
+            _store_name(redis_url, data_dir),
         )
         asyncio.run(check_start(settings))
         server.run(partial(create_app, settings), listener, workers, partial(on_ready, server.url_of(listener)))
+
+
+def _store_name(redis_url: str | None, data_dir: Path | None) -> "StoreName":
+    from platformdirs import user_data_path
+
+    from nextbasket.api.outputs.status import StoreName
+
+    if not redis_url:
+        return StoreName("embedded", str((data_dir or user_data_path("nextbasket")).expanduser().resolve()))
+    parts = urlsplit(redis_url)
+    database = urlencode([option for option in parse_qsl(parts.query) if option[0] == "db"])  # others can be secret
+    return StoreName("url", f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}?{database}".rstrip("?"))
 
 
 def key() -> None:

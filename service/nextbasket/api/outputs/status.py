@@ -3,16 +3,21 @@
 from datetime import datetime
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from nextbasket.model.manifest import Manifest
+from nextbasket.store.errors import StoreErrorKind
 
 
 class Models(Struct):
-    """Manifests: of the model that serves, and of every one in the models folder."""
+    """Manifests: of the model that serves, and of every one in the models folder.
+
+    `damaged` says, by version, why one would not load.
+    """
 
     active: Manifest | None
     versions: list[Manifest]
+    damaged: dict[str, str] = field(default_factory=dict)
 
 
 class Health(Struct):
@@ -22,7 +27,7 @@ class Health(Struct):
 class RouteTraffic(Struct):
     """`latency_counts[n]` is the requests that took up to `latency_bounds[n]` and over the bound before.
 
-    The last entry is those over every bound.
+    The last entry is those over every bound. The `success_` fields leave out the refused and the failed.
     """
 
     method: str
@@ -32,6 +37,29 @@ class RouteTraffic(Struct):
     failed: int
     seconds: float
     latency_counts: list[int]
+    success_seconds: float = 0
+    success_latency_counts: list[int] = field(default_factory=list)
+
+
+class RecentTraffic(Struct):
+    """The routes that were called in the last `seconds`: about a minute, or less just after a start."""
+
+    seconds: float
+    routes: list[RouteTraffic]
+
+
+class Instance(Struct):
+    """One run of `nextbasket serve`, with all its workers. Compare two answers' counts only if the `id` is the same."""
+
+    id: str
+    started: datetime
+
+
+class StoreName(Struct):
+    """The value of `--data-dir` for an embedded store, or of `--redis-url` without its user and password."""
+
+    kind: Literal["embedded", "url"]
+    location: str
 
 
 class LiveAccuracy(Struct):
@@ -58,4 +86,10 @@ class Status(Struct):
     fallbacks: int
     stored_lines: int
     unknown_lines: int
-    accuracy: LiveAccuracy
+    accuracy: LiveAccuracy  # of `model_version`
+    accuracy_by_version: dict[str, LiveAccuracy] = field(default_factory=dict)
+    instance: Instance | None = None
+    recent: RecentTraffic | None = None
+    store: StoreName | None = None
+    store_problem_kind: StoreErrorKind | None = None
+    model_advice: str | None = None

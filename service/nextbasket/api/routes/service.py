@@ -1,5 +1,6 @@
 """The state of the service and of its model."""
 
+import asyncio
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -7,12 +8,14 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from nextbasket.api.access import Permission
-from nextbasket.api.dependencies import TheEngine, TheMetrics
-from nextbasket.api.metrics import BOUNDS, count, live_accuracy, traffic
+from nextbasket.api.dependencies import TheEngine, TheMetrics, TheSettings, TheSnapshots
+from nextbasket.api.metrics import BOUNDS
 from nextbasket.api.openapi import complete, described, reply
-from nextbasket.api.outputs.status import Health, Models, Status
+from nextbasket.api.outputs.status import Health, LiveAccuracy, Models, Status
 from nextbasket.api.problems import RETRY_SOON, RefusalError
+from nextbasket.api.totals import Totals
 from nextbasket.engine import Engine, Readiness, StoreInfo, StoreUnavailableError
+from nextbasket.engine.model_health import active_model_problem, damaged_versions
 
 router = APIRouter(tags=["service"])
 
@@ -47,34 +50,44 @@ async def get_metrics(engine: TheEngine, metrics: TheMetrics) -> Response:
 
 
 @router.get("/v1/status", **described(Permission.READ, Status, (200, "Also while Redis is away.")))
-async def get_status(engine: TheEngine, metrics: TheMetrics) -> Response:
-    """Readiness, traffic and live accuracy. For rates, take the difference of two answers."""
+async def get_status(
+    engine: TheEngine, metrics: TheMetrics, snapshots: TheSnapshots, settings: TheSettings
+) -> Response:
+    """Readiness, traffic and live accuracy. A damaged model is a problem even while an earlier one serves."""
     readiness, store = await _state(engine)
-    totals = metrics.tally.total()
+    damage = await asyncio.to_thread(active_model_problem, settings.models_dir, metrics.version)
+    totals = Totals(metrics)
+    accuracy = totals.accuracy()
     status = Status(
         time=datetime.now(UTC),
+        instance=settings.instance,
         ready=readiness.ready,
+        store=settings.store_name,
         store_problem=readiness.store,
-        model_problem=readiness.model,
-        model_version=metrics.manifest.version if metrics.manifest else None,
+        model_problem=damage or readiness.model,
+        model_version=metrics.version,
         users=store.users if store else None,
         baskets=store.baskets if store else None,
         latency_bounds=BOUNDS,
-        routes=traffic(totals),
-        answers=count(totals, "answers"),
-        fallbacks=count(totals, "fallbacks"),
-        stored_lines=count(totals, "stored_lines"),
-        unknown_lines=count(totals, "unknown_lines"),
-        accuracy=live_accuracy(totals),
+        routes=totals.traffic(),
+        recent=snapshots.recent_traffic(),
+        answers=totals.count("answers_total"),
+        fallbacks=totals.count("fallbacks_total"),
+        stored_lines=totals.count("stored_lines_total"),
+        unknown_lines=totals.count("unknown_lines_total"),
+        accuracy=accuracy[metrics.version] if metrics.version else LiveAccuracy(0, None, None),
+        accuracy_by_version=accuracy,
     )
     return reply(status)
 
 
 @router.get("/v1/model", **described(Permission.READ, Models))
-async def get_model(engine: TheEngine) -> Response:
+async def get_model(engine: TheEngine, settings: TheSettings) -> Response:
     """The active model's manifest, with its data and validation results, and those of the other versions."""
     info = await engine.model_info()
-    return reply(Models(info.active, info.versions))
+    serving = info.active.version if info.active else None
+    damaged = await asyncio.to_thread(damaged_versions, settings.models_dir, serving)
+    return reply(Models(info.active, info.versions, damaged))
 
 
 async def _state(engine: Engine) -> tuple[Readiness, StoreInfo | None]:
