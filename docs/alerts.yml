@@ -43,6 +43,20 @@ groups:
         annotations:
           summary: No basket is being posted. Drop this rule if orders arrive only by `nextbasket import`.
 
+      - alert: NextbasketMaintenanceLate
+        expr: time() - max(nextbasket_maintenance_last_success_timestamp_seconds) > 26 * 3600
+        for: 2h
+        labels: {severity: ticket}
+        annotations:
+          summary: "`nextbasket maintain` has not succeeded for over a day, so there may be no fresh backup."
+
+      - alert: NextbasketMaintenanceFailed
+        expr: max(nextbasket_maintenance_failed) == 1
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: The last `nextbasket maintain` failed or was interrupted. GET /v1/status names the step.
+
       - alert: NextbasketModelOld
         expr: max(nextbasket_model_age_seconds) > 14 * 86400
         labels: {severity: ticket}

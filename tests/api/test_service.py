@@ -89,7 +89,9 @@ def test_an_outage_gives_503_and_ends_by_itself(start_service, redis_url):
             for refused in (http.post("/v1/users/a/baskets", json=basket), httpx.get(f"{service.url}/ready")):
                 assert (refusal(refused), refused.headers["retry-after"]) == ((503, None), "1")
             assert http.get("/health").status_code == 200
-            assert http.get("/v1/status").json()["store_problem"]
+            status = http.get("/v1/status").json()
+            assert status["store_problem"]
+            assert status["store_problem_kind"] == "full"
             assert "nextbasket_ready 0.0" in http.get("/metrics").text
         finally:
             server.config_set("maxmemory", 0)

@@ -6,6 +6,7 @@ from nextbasket.api.metrics import BOUNDS, Metrics
 from nextbasket.api.outputs.status import LiveAccuracy, StoreName
 from nextbasket.api.totals import Snapshots, Totals
 from nextbasket.cli.serve import _store_name
+from nextbasket.engine import Engine
 from nextbasket.model.registry import Registry
 from tests.redis_servers import wait_until
 
@@ -96,3 +97,15 @@ def test_the_status_names_the_embedded_stores_folder(service):
 )
 def test_a_stores_name_holds_no_password(url, shown):
     assert _store_name(url, None) == StoreName("url", shown)
+
+
+async def test_a_failed_maintenance_shows_in_the_status_and_the_metrics(start_service, redis_url):
+    http = start_service("--redis-url", redis_url).http
+    assert http.get("/v1/status").json()["maintenance"] is None
+    async with Engine.open(redis_url, None) as engine:
+        await engine.store.maintenance.take_lease("run")
+        await engine.store.maintenance.finish("run", {"backup": "No room."})
+    shown, metrics = http.get("/v1/status").json()["maintenance"], http.get("/metrics").text
+    assert (shown["state"], shown["failures"]) == ("failed", {"backup": "No room."})
+    assert "nextbasket_maintenance_failed 1.0" in metrics
+    assert "nextbasket_maintenance_last_success_timestamp_seconds 0.0" in metrics

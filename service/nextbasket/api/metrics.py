@@ -11,7 +11,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from nextbasket.engine import StoreInfo
+from nextbasket.api.service_state import ServiceState
 from nextbasket.model.manifest import Manifest
 
 BOUNDS = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0]  # seconds
@@ -24,6 +24,10 @@ def counter(name: str, meaning: str, *labels: str) -> Counter:
 
 def _histogram(name: str, meaning: str, *labels: str) -> Histogram:
     return Histogram(name, meaning, labels, namespace="nextbasket", registry=None, buckets=BOUNDS)
+
+
+def _gauge(name: str, meaning: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"nextbasket_{name}", meaning, value)
 
 
 class Metrics:
@@ -94,20 +98,25 @@ class Metrics:
         """The counters and histograms, summed over the service's workers."""
         return self._collector.collect()  # type: ignore[no-untyped-call, no-any-return]
 
-    def exposition(self, ready: bool, store: StoreInfo | None) -> bytes:
-        return generate_latest(_Scrape([*self.collect(), *self._gauges(ready, store)]))
+    def exposition(self, state: ServiceState) -> bytes:
+        return generate_latest(_Scrape([*self.collect(), *self._gauges(state)]))
 
-    def _gauges(self, ready: bool, store: StoreInfo | None) -> Iterator[Metric]:
-        yield GaugeMetricFamily("nextbasket_ready", "1 when Redis takes writes and a model is active.", ready)
-        if store:
-            yield GaugeMetricFamily("nextbasket_users", "Users with a basket in the store.", store.users)
-            yield GaugeMetricFamily("nextbasket_baskets", "Baskets in the store.", store.baskets)
+    def _gauges(self, state: ServiceState) -> Iterator[Metric]:
+        yield _gauge("ready", "1 when Redis takes writes and a model is active.", state.readiness.ready)
+        if state.store:
+            yield _gauge("users", "Users with a basket in the store.", state.store.users)
+            yield _gauge("baskets", "Baskets in the store.", state.store.baskets)
+            run = state.maintenance
+            succeeded = run.last_success_at.timestamp() if run and run.last_success_at else 0
+            failed = bool(run and (run.failures or run.state == "interrupted"))
+            yield _gauge("maintenance_last_success_timestamp_seconds", "When `maintain` last succeeded.", succeeded)
+            yield _gauge("maintenance_failed", "1 when the last `maintain` failed or was interrupted.", failed)
         if self.manifest:
             model = GaugeMetricFamily("nextbasket_model_info", "The active model.", labels=["version"])
             model.add_metric([self.manifest.version], 1)
             yield model
             age = time.time() - self.manifest.created.timestamp()
-            yield GaugeMetricFamily("nextbasket_model_age_seconds", "Time since the active model was trained.", age)
+            yield _gauge("model_age_seconds", "Time since the active model was trained.", age)
 
 
 class _Scrape(Collector):

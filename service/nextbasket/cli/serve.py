@@ -9,7 +9,15 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import typer
 
-from nextbasket.cli.store_options import DEFAULT_MODELS_DIR, DataDir, ModelsDir, RedisUrl, TrustDurability, redis_at
+from nextbasket.cli.store_options import (
+    DEFAULT_MODELS_DIR,
+    DataDir,
+    ModelsDir,
+    RedisUrl,
+    TrustDurability,
+    redis_at,
+    store_place,
+)
 
 if TYPE_CHECKING:
     from nextbasket.api.outputs.status import StoreName
@@ -68,6 +76,7 @@ def serve(
         read_keys=read_keys or (),
         trust_durability=trust_durability,
         log_reads=log_reads,
+        on_ready=lambda url: typer.echo(f"Serving on {url}\nUsing the store {store_place(redis_url, data_dir)}."),
     )
 
 
@@ -84,7 +93,7 @@ def run_service(
     read_keys: Sequence[str] = (),
     trust_durability: bool = False,
     log_reads: bool = False,
-    on_ready: Callable[[str], None] = lambda url: typer.echo(f"Serving on {url}"),
+    on_ready: Callable[[str], None],
 ) -> None:
     """Serves until SIGTERM or SIGINT. `on_ready` gets the service's URL once every worker answers."""
     import asyncio

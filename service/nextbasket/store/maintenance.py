@@ -1,11 +1,11 @@
 """Who runs `nextbasket maintain` now, and how its last run went. Times are by the clock of Redis, not of a host."""
 
 from datetime import UTC, datetime
-from typing import Literal
 
 import msgspec
 
 from nextbasket.store import keys
+from nextbasket.store.maintenance_status import MaintenanceState, MaintenanceStatus
 from nextbasket.store.router import Router
 from nextbasket.store.scripts import Script
 
@@ -35,17 +35,6 @@ if ARGV[3] == '{{}}' then redis.call('HSET', KEYS[1], 'succeeded', now) end
 _READ = Script(f"""{_NOW}
 return {{holder, held, unpack(redis.call('HMGET', KEYS[1], 'started', 'succeeded', 'failures'))}}
 """)
-
-MaintenanceState = Literal["running", "succeeded", "failed", "interrupted"]
-
-
-class MaintenanceStatus(msgspec.Struct, frozen=True):
-    """Of `nextbasket maintain`."""
-
-    state: MaintenanceState  # of the latest run
-    started_at: datetime
-    last_success_at: datetime | None  # the end of the last run in which no step failed
-    failures: dict[str, str]  # by step, why it failed in the last run that reached its end
 
 
 class Maintenance:

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from nextbasket.model.manifest import Manifest
 from nextbasket.store.errors import StoreErrorKind
+from nextbasket.store.maintenance_status import MaintenanceStatus
 
 
 class Models(Struct):
@@ -93,3 +94,4 @@ class Status(Struct):
     store: StoreName | None = None
     store_problem_kind: StoreErrorKind | None = None
     model_advice: str | None = None
+    maintenance: MaintenanceStatus | None = None

@@ -1,7 +1,6 @@
 """The state of the service and of its model."""
 
 import asyncio
-from contextlib import suppress
 from datetime import UTC, datetime
 
 from fastapi import APIRouter, Request, Response
@@ -13,8 +12,8 @@ from nextbasket.api.metrics import BOUNDS
 from nextbasket.api.openapi import complete, described, reply
 from nextbasket.api.outputs.status import Health, LiveAccuracy, Models, Status
 from nextbasket.api.problems import RETRY_SOON, RefusalError
+from nextbasket.api.service_state import service_state
 from nextbasket.api.totals import Totals
-from nextbasket.engine import Engine, Readiness, StoreInfo, StoreUnavailableError
 from nextbasket.engine.model_health import active_model_problem, damaged_versions
 
 router = APIRouter(tags=["service"])
@@ -45,8 +44,7 @@ async def get_openapi(request: Request) -> Response:
 @router.get("/metrics", **described(Permission.READ, str, (200, "Prometheus's text format.")))
 async def get_metrics(engine: TheEngine, metrics: TheMetrics) -> Response:
     """Counters and histograms, summed over this service's workers."""
-    readiness, store = await _state(engine)
-    return Response(metrics.exposition(readiness.ready, store), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(metrics.exposition(await service_state(engine)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @router.get("/v1/status", **described(Permission.READ, Status, (200, "Also while Redis is away.")))
@@ -54,7 +52,8 @@ async def get_status(
     engine: TheEngine, metrics: TheMetrics, snapshots: TheSnapshots, settings: TheSettings
 ) -> Response:
     """Readiness, traffic and live accuracy. A damaged model is a problem even while an earlier one serves."""
-    readiness, store = await _state(engine)
+    state = await service_state(engine)
+    readiness, store = state.readiness, state.store
     damage = await asyncio.to_thread(active_model_problem, settings.models_dir, metrics.version)
     totals = Totals(metrics)
     accuracy = totals.accuracy()
@@ -64,6 +63,7 @@ async def get_status(
         ready=readiness.ready,
         store=settings.store_name,
         store_problem=readiness.store,
+        store_problem_kind=readiness.store_kind,
         model_problem=damage or readiness.model,
         model_version=metrics.version,
         users=store.users if store else None,
@@ -77,6 +77,7 @@ async def get_status(
         unknown_lines=totals.count("unknown_lines_total"),
         accuracy=accuracy[metrics.version] if metrics.version else LiveAccuracy(0, None, None),
         accuracy_by_version=accuracy,
+        maintenance=state.maintenance,
     )
     return reply(status)
 
@@ -88,11 +89,3 @@ async def get_model(engine: TheEngine, settings: TheSettings) -> Response:
     serving = info.active.version if info.active else None
     damaged = await asyncio.to_thread(damaged_versions, settings.models_dir, serving)
     return reply(Models(info.active, info.versions, damaged))
-
-
-async def _state(engine: Engine) -> tuple[Readiness, StoreInfo | None]:
-    readiness = await engine.readiness()
-    if not readiness.store:
-        with suppress(StoreUnavailableError):
-            return readiness, await engine.store_info()
-    return readiness, None
