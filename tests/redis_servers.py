@@ -28,6 +28,10 @@ def free_port():
     raise AssertionError("no port is free")
 
 
+def server_binary():
+    return shutil.which("redis-server") or get_binary_path()
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while True:
@@ -63,12 +67,11 @@ class RedisServer:
     def __exit__(self, *_):
         self.kill()
 
-    def start(self):
+    def start(self, ready=None):
         words = [str(word) for name, value in self.settings.items() for word in (f"--{name}", value)]
-        binary = shutil.which("redis-server") or get_binary_path()
-        self.process = subprocess.Popen([binary, *words, "--logfile", "server.log"], cwd=self.folder)
+        self.process = subprocess.Popen([server_binary(), *words, "--logfile", "server.log"], cwd=self.folder)
         try:
-            wait_until(self.client.ping)
+            wait_until(ready or self.client.ping)
         except BaseException:
             self.kill()
             raise
@@ -92,11 +95,14 @@ class RedisServer:
 class RedisCluster:
     """Three masters, each with a replica if asked. Runs inside `with`."""
 
-    def __init__(self, folder, replicas=False):
+    def __init__(self, folder, replicas=False, tls=None):
         settings = {"cluster_enabled": "yes", "cluster_node_timeout": NODE_TIMEOUT_MS, "repl_diskless_sync_delay": 0}
-        self.nodes = [
-            RedisServer(folder / str(n), cluster_port=free_port(), **settings) for n in range(6 if replicas else 3)
-        ]
+        self.nodes = []
+        for n in range(6 if replicas else 3):
+            if tls:
+                settings |= tls | {"tls_port": free_port(), "tls_cluster": "yes"}
+                settings["tls_ca_cert_file"] = tls["tls_cert_file"]
+            self.nodes.append(RedisServer(folder / str(n), cluster_port=free_port(), **settings))
         self.masters, self.replicas = self.nodes[:3], self.nodes[3:]
         self.url = f"{self.nodes[0].url}?nodes=" + ",".join(f"127.0.0.1:{node.port}" for node in self.nodes[1:])
 
@@ -189,3 +195,13 @@ def start_redis(tmp_path_factory):
     """`start_redis(appendonly="no")` gives a server of the test's own, to pause, kill or fill."""
     with ExitStack() as stack:
         yield lambda **settings: stack.enter_context(RedisServer(tmp_path_factory.mktemp("redis"), **settings))
+
+
+@pytest.fixture
+def replicated(start_redis):
+    """A primary and its replica."""
+    primary = start_redis(repl_diskless_sync_delay=0)
+    replica = start_redis()
+    replica.client.replicaof("127.0.0.1", primary.port)
+    wait_until(lambda: primary.client.wait(1, 100) == 1)
+    return primary, replica

@@ -1,5 +1,6 @@
 """What the commands that work through the whole store share."""
 
+import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from nextbasket.engine import Engine
 
 Result = TypeVar("Result")
+_LINE_SECONDS = 30
 
 
 def with_engine(
@@ -48,11 +50,25 @@ def with_engine(
 
 @contextmanager
 def progress_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
-    """On standard error, and only in a terminal. Yields the function that advances it."""
+    """On standard error: a bar in a terminal, and elsewhere a line now and then. Yields what advances it."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    console = Console(stderr=True)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    if not (console := Console(stderr=True)).is_terminal:
+        yield _progress_lines(title, total)
+        return
+    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True) as bar:
         yield partial(bar.advance, bar.add_task(title, total=total))
+
+
+def _progress_lines(title: str, total: int) -> Callable[[int], None]:
+    done, said_at = 0, time.monotonic()
+
+    def advance(more: int) -> None:
+        nonlocal done, said_at
+        done += more
+        if time.monotonic() > said_at + _LINE_SECONDS:
+            said_at = time.monotonic()
+            typer.echo(f"{title}: {done:,} of {total:,}.", err=True)
+
+    return advance

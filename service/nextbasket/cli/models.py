@@ -59,12 +59,13 @@ def warm(
     trust_durability: TrustDurability = False,
 ) -> None:
     """Bring every profile up to the active model now, rather than at each customer's next request."""
+    with_engine(warm_profiles, redis_url, data_dir, trust_durability, models)
 
-    async def rebuild(engine: "Engine") -> int:
-        with progress_bar("Warming profiles", await engine.store.users.count()) as advance:
-            return await engine.warm(advance)
 
-    typer.echo(f"Profiles rebuilt: {with_engine(rebuild, redis_url, data_dir, trust_durability, models):,}.")
+async def warm_profiles(engine: "Engine") -> None:
+    with progress_bar("Warming profiles", await engine.store.users.count()) as advance:
+        rebuilt = await engine.warm(advance)
+    typer.echo(f"Profiles rebuilt: {rebuilt:,}.")
 
 
 def _summary(manifest: "Manifest") -> str:

@@ -49,7 +49,7 @@ class EngineOptions:
     start_anyway: bool = False  # open also while Redis is away or refused, or the active model is damaged
     timeout_seconds: float = 2.0  # of one round trip to Redis
     follow: bool = True  # keep up with other workers' writes and the active model, in the background
-    poll_seconds: float = 0.25
+    poll_seconds: float = 0.5
     accuracy_samples_per_second: float = 5.0  # at most; 0 turns live accuracy off
 
 
@@ -94,7 +94,7 @@ class Engine:
                 await (engine.live_shop.catch_up() if options.follow else engine.store.connect())
             await (engine.model.take_latest_sound() if options.start_anyway else engine.model.refresh())
             if options.follow:
-                chores = (engine.live_shop.catch_up, engine.live_shop.tidy, engine.model.refresh)
+                chores = (engine.live_shop.follow, engine.live_shop.tidy, engine.model.refresh)
                 tasks = [asyncio.create_task(_repeat(chore, options.poll_seconds)) for chore in chores]
             yield engine
         finally:

@@ -7,7 +7,8 @@ from nextbasket.store.router import Router
 async def store_exists(url: str, timeout_seconds: float) -> bool:
     router = Router(url, timeout_seconds, trust_durability=True, timed=lambda seconds: None, on_connect=_nothing)
     try:
-        return bool(await router.one((keys.SHOP_SLOT, ("EXISTS", keys.FORMAT_KEY))))
+        signs = [(keys.SHOP_SLOT, keys.FORMAT_KEY), *((shard.slot, shard.users) for shard in keys.SHARDS)]
+        return any(await router.run([(slot, ("EXISTS", key)) for slot, key in signs]))
     finally:
         await router.close()
 
