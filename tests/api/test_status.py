@@ -40,6 +40,14 @@ def test_recent_latency_forgets_the_past_and_leaves_out_failures(metrics):
     assert Totals(metrics).traffic()[0].requests == 104
 
 
+def test_counting_needs_no_more_room_on_the_disk(metrics, tmp_path):
+    sizes = {file: file.stat().st_size for file in tmp_path.iterdir()}
+    for route in range(50):
+        metrics.request("DELETE", f"/v1/users/{{user_id}}/baskets/{route}", 204, 0.001)
+    assert {file: file.stat().st_size for file in tmp_path.iterdir()} == sizes
+    assert len(sizes) == 2
+
+
 def test_each_version_has_its_own_live_accuracy(metrics, two_versions):
     old, new = (two_versions.manifest(version) for version in (two_versions.active(), "newer"))
     metrics.model_changed(new)

@@ -85,7 +85,6 @@ def create_app(settings: ServiceSettings) -> Application:
         summary="Tells a shop what each customer will buy next.",
         version=version("nextbasket"),
         lifespan=lifespan,
-        root_path=settings.path_prefix,
         servers=[{"url": settings.path_prefix}] if settings.path_prefix else None,
         openapi_url=None,  # a route of ours serves it, without FastAPI's pages, which load scripts from other hosts
         redirect_slashes=False,
@@ -97,7 +96,7 @@ def create_app(settings: ServiceSettings) -> Application:
     for router in ROUTERS:
         app.add_routes(router)
     app.router.default = ConsoleFiles(directory=FOLDER, html=True)
-    app.add_middleware(Gateway, metrics, settings.log_reads)
+    app.add_middleware(Gateway, metrics, settings.log_reads, settings.path_prefix)
     return app
 
 

@@ -18,8 +18,8 @@ _log = logging.getLogger("nextbasket.requests")
 
 
 class Gateway:
-    def __init__(self, app: ASGIApp, metrics: Metrics, log_reads: bool) -> None:
-        self._app, self._metrics, self._log_reads = app, metrics, log_reads
+    def __init__(self, app: ASGIApp, metrics: Metrics, log_reads: bool, path_prefix: str) -> None:
+        self._app, self._metrics, self._log_reads, self._path_prefix = app, metrics, log_reads, path_prefix
         self._id_prefix, self._numbers = secrets.token_hex(6).encode(), itertools.count()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -31,6 +31,7 @@ class Gateway:
         if not request_id or not _REQUEST_ID.fullmatch(request_id):
             request_id = b"%s-%x" % (self._id_prefix, next(self._numbers))
         scope["path"] = scope["raw_path"].decode("latin-1")  # as it was sent, so that an id's %2F divides nothing
+        scope["root_path"] = self._path_prefix  # the router takes it off a path that begins with it
 
         def count_and_send(message: Message) -> Awaitable[None]:
             nonlocal status

@@ -15,6 +15,7 @@ from nextbasket.api.service_state import ServiceState
 from nextbasket.model.manifest import Manifest
 
 BOUNDS = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0]  # seconds
+_FILE_BYTES = 2**19  # room for every route's series
 
 
 def counter(name: str, meaning: str, *labels: str) -> Counter:
@@ -34,6 +35,10 @@ class Metrics:
     """The engine's observer, and the gateway's. A dead worker's files stay in `folder`, so that no sum ever falls."""
 
     def __init__(self, folder: Path) -> None:
+        # The library would make these files sparse, and on a full disk a new series would then kill the worker.
+        for kind in ("counter", "histogram"):
+            with (folder / f"{kind}_{os.getpid()}.db").open("ab") as file:
+                file.write(bytes(_FILE_BYTES))
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
         values.ValueClass = values.get_value_class()  # type: ignore[no-untyped-call]  # it chose once, when imported
         self._collector = MultiProcessCollector(None)  # type: ignore[no-untyped-call]
