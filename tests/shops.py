@@ -37,6 +37,7 @@ class Served:
     def __init__(self, bundle, histories):
         self.histories = dict(histories)
         self.shop = shop_of(self.histories.values())
+        self.shop.adopt(bundle.network.items)
         self.recommender = Recommender(bundle, self.shop)
         self.now_us = max((baskets[-1].timestamp_us for baskets in self.histories.values()), default=START_US) + DAY_US
 

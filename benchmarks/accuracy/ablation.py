@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from benchmarks.accuracy.data import MIN_HISTORY
-from nextbasket.scoring.signals import SIGNALS, VISIT_SIGNALS
+from nextbasket.scoring.signals import ALL_SIGNALS
 from nextbasket_training.backtest.splits import Split
 from nextbasket_training.blend.examples import Example
 from nextbasket_training.blend.fitting import fit_blend, hits_of
@@ -26,7 +26,7 @@ GROUPS = {
     "categories and names": ("category", "name"),
     "taste and neighbours": ("taste", "neighbours"),
 }
-_NAMES = (*SIGNALS, *MATCHES)
+_NAMES = (*ALL_SIGNALS.per_candidate, *MATCHES)
 
 
 def without_each(split: Split, material: Material) -> dict[str, float]:
@@ -37,14 +37,16 @@ def without_each(split: Split, material: Material) -> dict[str, float]:
 
     def score(words: Sequence[str], seed: int = 0) -> float:
         examples, checks, asked = (_blinded(each, words) for each in (material.examples, material.validation, tests))
-        blend = fit_blend(examples + checks, checks, seed, torch.device("cpu"), SILENT)
+        blend = fit_blend(ALL_SIGNALS, examples + checks, checks, seed, torch.device("cpu"), SILENT)
         return float(ndcg(hits_of(blend, asked), np.array([example.size for example in asked])).mean())
 
     return {"another seed": score((), seed=1)} | {f"without {name}": score(words) for name, words in GROUPS.items()}
 
 
 def _blinded(examples: Sequence[Example], words: Sequence[str]) -> list[Example]:
-    rows, columns = ([any(word in name for word in words) for name in names] for names in (_NAMES, VISIT_SIGNALS))
+    rows, columns = (
+        [any(word in name for word in words) for name in names] for names in (_NAMES, ALL_SIGNALS.per_visit)
+    )
     own, trend, share, expected = map(_NAMES.index, ("baskets_12", "trend_4", "share", "expected"))
     blinded = []
     for example in examples:

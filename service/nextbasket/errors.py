@@ -15,5 +15,5 @@ class BundleError(NextbasketError):
     """A model bundle is missing, damaged or made for another release."""
 
 
-class ShopBehindError(Exception):
+class ShopBehindError(KeyError):
     """A profile holds an item whose counts this worker has not yet received. Catch up, and ask again."""

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from nextbasket.customers.baskets import Basket
 from nextbasket.customers.fold import advance, advance_all
-from nextbasket.customers.profile import HEAD_ROWS, head_parts, pack, unpack
-from nextbasket.customers.statistics import FADING, ROW, faded_sums, item_keys
+from nextbasket.customers.profile import HEAD_ROWS, head_rows, pack, unpack
+from nextbasket.customers.statistics import FADING, faded_sums, item_keys
 from tests.shops import basket, fold, histories
 
 
@@ -54,7 +54,7 @@ def test_users_who_are_folded_together_do_not_touch_each_other(users):
 def test_a_long_history_keeps_its_staple_in_a_bounded_head_and_loses_nothing():
     statistics = fold([basket(day, "staple", f"once-{day}") for day in range(500)])
     head, tail = pack(statistics)
-    rows = np.frombuffer(head_parts(head)[1], ROW)
+    rows = head_rows(head)
     assert len(rows) == HEAD_ROWS
     assert item_keys(["staple"])[0] in rows["key"]
     assert unpack(head, tail).rows.tobytes() == statistics.rows.tobytes()

@@ -6,11 +6,12 @@ import pytest
 import torch
 
 from nextbasket.customers.baskets import Basket
-from nextbasket.customers.profile import NO_MODEL, head_parts
+from nextbasket.customers.profile import NO_MODEL, arrays_of, embedding_type
 from nextbasket.model.encoder import Encoder
 from nextbasket.model.train_options import TrainOptions
 from nextbasket_training.corpus import corpus_of
 from nextbasket_training.export import export_network
+from nextbasket_training.item_tables import TASTE_WIDTH
 from nextbasket_training.networks.fitting import Trainer
 from nextbasket_training.networks.windows import WINDOW, Windows
 from nextbasket_training.progress import SILENT
@@ -84,7 +85,7 @@ def test_a_write_in_onnx_equals_training_in_torch_at_every_history_length_and_in
     assert profiles == [encoder.profiles([user])[0] for user in users]
     for profile, expected in zip(profiles, states_in_training(fitted, history), strict=True):
         state = expected.numpy()
-        stored = np.frombuffer(head_parts(profile.head)[2], "<f2", len(state))
+        (stored,) = arrays_of(*profile, embedding_type(len(state), TASTE_WIDTH)).embedding["state"]
         assert stored == pytest.approx(state, abs=1e-3)
         terms = torch.stack(fitted.module.terms(expected[None], torch.from_numpy(every_item))).detach()
         assert np.array(encoder.network.terms(np.tile(state, (len(every_item), 1)), every_item)) == pytest.approx(

@@ -7,18 +7,18 @@ from itertools import compress
 
 import numpy as np
 
+from nextbasket.arrays import Indices
 from nextbasket.customers.baskets import DAY_US
 from nextbasket.customers.profile import NO_MODEL, pack
-from nextbasket.customers.statistics import Array
 from nextbasket.model.bundle import Network
 from nextbasket.model.encoder import Encoder
-from nextbasket.model.gatherer import Gatherer
-from nextbasket.model.strategies import parts_of
-from nextbasket.scoring.candidates import Candidates
 from nextbasket.scoring.query import Query
 from nextbasket.scoring.request import Request
-from nextbasket.shop.shop import Shop
-from nextbasket_training.blend.examples import Example, ExampleMaker
+from nextbasket.scoring.selection import Selector
+from nextbasket.scoring.signals import ALL_SIGNALS, Signals
+from nextbasket.scoring.strategies import parts_of
+from nextbasket.scoring.vocabulary import Vocabulary
+from nextbasket_training.blend.examples import Example, ExampleMaker, with_strangers
 from nextbasket_training.blend.model import Matches
 from nextbasket_training.progress import Progress
 from nextbasket_training.replay import Question, Replay
@@ -39,12 +39,14 @@ class HeldOut:
     """The validation baskets of returning users."""
 
     formulas: FormulaTable
-    _batches: list[tuple[Candidates, list[list[str]]]]
+    _batches: list[tuple[Signals, list[list[str]]]]
     _maker: ExampleMaker
 
     def examples(self, empg_threshold: float) -> list[Example]:
-        maker = replace(self._maker, empg_threshold=empg_threshold)
-        return [example for candidates, truths in self._batches for example in maker.examples(candidates, truths)]
+        for signals, _ in self._batches:
+            signals.empg_threshold = empg_threshold
+            signals.pop("empg", None)
+        return [example for signals, truths in self._batches for example in self._maker.examples(signals, truths)]
 
 
 class Collector:
@@ -55,30 +57,33 @@ class Collector:
         self._encoder = Encoder(network, NO_MODEL)
         days = len({event.basket.timestamp_us // DAY_US for event in events})
         hours = Counter(event.basket.timestamp_us % DAY_US for event in events)
-        self._dates_only = sum(count for _, count in hours.most_common(2)) > len(events) / 2  # two, with summer time
+        dates_only = sum(count for _, count in hours.most_common(2)) > len(events) / 2  # two, with summer time
+        self._maker = ExampleMaker(ALL_SIGNALS, Matches(network.tables, ALL_SIGNALS), dates_only)
         self._lag = min(lag, len(events) // days // 4)
 
     def held_out(self, min_history: int = 1) -> HeldOut:
         events = self._events
         asked = [n for n in range(self._periods.validation, len(events)) if events[n].earlier >= min_history]
-        shop, gatherer, questions = self._replay(asked[:: -(-len(asked) // (2 * MAX_VALIDATION_BASKETS))], "Validating")
+        selector, questions = self._replay(asked[:: -(-len(asked) // (2 * MAX_VALIDATION_BASKETS))], "Validating")
         rows, batches = [], []
         for batch in questions:
             requests, truths = self._requests(batch), [[*e.basket.items] for e, _ in batch]
-            batches.append((gatherer.gather(requests), truths))
+            signals = Signals(selector.select(requests), empg_threshold=0)
+            signals.update({name: signals[name] for name in ALL_SIGNALS.all})  # now, before the shop moves on
+            batches.append((signals, truths))
             for request, truth in zip(requests, truths, strict=True):
-                candidates = gatherer.gather([request], exhaustive=True)
-                bought = np.isin(candidates.rows, shop.items.known(truth))
-                rows.append((parts_of(candidates, self._network, shop), bought, len(truth)))
-        return HeldOut(formula_table(rows), batches, self._maker(shop, 0))
+                candidates = selector.select([request], exhaustive=True)
+                bought = np.isin(candidates.item_rows, candidates.shop.items.known(truth))
+                rows.append((parts_of(candidates, self._network.terms), bought, len(truth)))
+        return HeldOut(formula_table(rows), batches, self._maker)
 
     def examples(self, empg_threshold: float, most: int, seed: int) -> list[Example]:
         """Baskets that the network has seen fill up what the later ones leave, without the network's signals."""
         rng, (blend, validation) = np.random.default_rng(seed), self._periods
         later = _latest_mostly(np.arange(blend, validation), most, rng)
         seen = _latest_mostly(np.arange(int(WARM_UP_SHARE * blend), blend), most - len(later), rng)
-        shop, gatherer, questions = self._replay([*seen.tolist(), *later.tolist()], "Computing signals")
-        maker, examples = self._maker(shop, empg_threshold), []
+        selector, questions = self._replay([*seen.tolist(), *later.tolist()], "Computing signals")
+        examples = []
         anonymous_share, cart_share = _share(len(seen) + len(later), *_ANONYMOUS), _share(len(later), *_WITH_CART)
         for batch in questions:
             known = [
@@ -89,7 +94,8 @@ class Collector:
             for visits in (known, anonymous, *with_carts):
                 if visits:
                     requests, truths = zip(*visits, strict=True)
-                    examples += maker.examples(gatherer.gather(requests), truths, training=rng)
+                    signals = Signals(with_strangers(selector.select(requests), rng), empg_threshold)
+                    examples += self._maker.examples(signals, truths, sampling=rng)
         return [example for example in examples if len(example.bought)]
 
     def _with_carts(self, visits: Sequence[_Visit], share: float, rng: np.random.Generator) -> list[_Visit]:
@@ -100,9 +106,6 @@ class Collector:
                 items, size = [truth[n] for n in rng.permutation(len(truth))], rng.integers(1, len(truth))
                 divided.append((replace(request, query=replace(request.query, cart=tuple(items[:size]))), items[size:]))
         return divided
-
-    def _maker(self, shop: Shop, empg_threshold: float) -> ExampleMaker:
-        return ExampleMaker(shop, Matches(self._network.tables), empg_threshold, self._dates_only)
 
     def _requests(self, batch: Sequence[Question]) -> list[Request]:
         encoded = [bool(past.habits.baskets) and self._unseen(event.basket.timestamp_us) for event, past in batch]
@@ -116,17 +119,18 @@ class Collector:
     def _unseen(self, at_us: int) -> bool:
         return at_us >= self._events[self._periods.blend].basket.timestamp_us
 
-    def _replay(self, asked: list[int], text: str) -> tuple[Shop, Gatherer, Iterator[list[Question]]]:
-        replay = Replay()
-        gatherer = Gatherer(self._encoder, replay.shop)
-        return replay.shop, gatherer, replay.questions(self._events, self._progress.over(asked, text), self._lag)
+    def _replay(self, asked: list[int], text: str) -> tuple[Selector, Iterator[list[Question]]]:
+        replay, items = Replay(), self._network.items
+        replay.shop.items.prefer([item.item_id for item in items])
+        selector = Selector(replay.shop, Vocabulary(items, self._network.tables, replay.shop.items))
+        return selector, replay.questions(self._events, self._progress.over(asked, text), self._lag)
 
 
 def _share(baskets: int, wanted: int, least: float, greatest: float) -> float:
     return min(max(wanted / max(baskets, 1), least), greatest)
 
 
-def _latest_mostly(positions: Array, count: int, rng: np.random.Generator) -> Array:
+def _latest_mostly(positions: Indices, count: int, rng: np.random.Generator) -> Indices:
     """Drawn from the last three times as many, so that a large shop's replay stays short and its examples recent."""
     pool = positions[len(positions) - min(3 * count, len(positions)) :]
     return np.sort(rng.permutation(pool)[:count])

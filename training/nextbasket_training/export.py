@@ -3,21 +3,25 @@
 import logging
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from msgspec.structs import replace
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from nextbasket.customers.statistics import Array
-from nextbasket.model.bundle import Graph, Network, Tables
+from nextbasket.model.bundle import Network
+from nextbasket.model.graph import Graph
 from nextbasket.scoring.correlation import spread_entries
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.scoring.tables import Tables
+from nextbasket.shop.item import ItemFacts
 from nextbasket_training.item_tables import loyalties, name_words
 from nextbasket_training.networks.fitting import FittedNetwork, Module
 from nextbasket_training.networks.windows import WINDOW
 from nextbasket_training.timeline import Event, TrainingError
 
+Inputs = Sequence[NDArray[Any]]  # of a graph
 SUGGESTED_FROM = 2_500  # best sellers; the whole table is slow to scan on every write
 
 
@@ -47,9 +51,7 @@ class _Terms(nn.Module):
         return self.network.terms(states, item_index)
 
 
-def to_onnx(
-    module: nn.Module, example: Callable[[int], Sequence[Array]], axes: Mapping[str, Mapping[int, str]]
-) -> Graph:
+def to_onnx(module: nn.Module, example: Callable[[int], Inputs], axes: Mapping[str, Mapping[int, str]]) -> Graph:
     """`example(n)` gives inputs whose varying lengths grow with n; `axes` names those lengths, input by input."""
     dimensions = {name: torch.export.Dim(name) for varying in axes.values() for name in varying.values()}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -85,14 +87,14 @@ def export_network(
     module, rng, rows = fitted.module, np.random.default_rng(0), len(fitted.item_ids) + 1
     output = module.output_table().detach().numpy()
 
-    def baskets(length: int) -> Sequence[Array]:
+    def baskets(length: int) -> Inputs:
         """Sequences of every length up to this."""
         step = np.flatnonzero(np.arange(WINDOW) <= np.arange(length)[:, None])
         lines = np.argwhere(rng.random((len(step), min(rows, 8))) < np.r_[1, [0.5] * 7][:rows])
         x = step[lines[:, 0]], rng.permutation(rows)[lines[:, 1]]
         return *x, *spread_entries(*x, fitted.correlation), np.arange(length) * (WINDOW + 1)
 
-    def items(count: int) -> Sequence[Array]:
+    def items(count: int) -> Inputs:
         return rng.random((count, len(output[0])), np.float32) - 0.5, rng.integers(rows, size=count)
 
     lines = {name: {0: "lines"} for name in ("basket", "item_index")}

@@ -6,11 +6,14 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDDoubles
+from scipy.sparse.linalg import svds
 
-from nextbasket.customers.statistics import Array, clock
+from nextbasket.arrays import Doubles, Floats, Indices
+from nextbasket.customers.statistics import clock
 from nextbasket.scoring.correlation import Neighbours
 from nextbasket.scoring.empg import MONTH_SECONDS
-from nextbasket.scoring.signals import WORD_CODES
+from nextbasket.scoring.tables import WORD_CODES
 from nextbasket_training.corpus import Corpus
 from nextbasket_training.timeline import Event
 
@@ -42,7 +45,7 @@ def neighbour_tables(baskets: sp.csr_array) -> tuple[Neighbours, Neighbours]:
     return correlation, companions
 
 
-def gamma_priors(corpus: Corpus, rows: Array) -> Array:
+def gamma_priors(corpus: Corpus, rows: Indices) -> Floats:
     """MPG's Gamma(a, β) over buyers' repurchases a month, by moments. The last row pools all items."""
     lines = corpus.baskets[rows].tocoo()
     items, months = len(corpus.item_ids), corpus.time_s[rows][lines.row] / MONTH_SECONDS
@@ -50,9 +53,9 @@ def gamma_priors(corpus: Corpus, rows: Array) -> Array:
     pairs, first, counts = np.unique(users * items + lines.col, return_index=True, return_counts=True)
     exposure = np.maximum(months.max() - months[first], 0.25)
 
-    def summed(values: Array) -> Array:
+    def summed(values: Doubles) -> Doubles:
         """By item, with the store as a few buyers more, and then the store alone."""
-        sums: Array = np.append(np.bincount(pairs % items, values, items), 0) + 5 * values.mean()
+        sums: Doubles = np.append(np.bincount(pairs % items, values, items), 0) + 5 * values.mean()
         return sums
 
     repeats = counts - 1.0
@@ -62,8 +65,8 @@ def gamma_priors(corpus: Corpus, rows: Array) -> Array:
     return np.stack([mean**2 / variance, mean / variance], axis=1).astype(np.float32)
 
 
-def tastes(corpus: Corpus, rows: Array, seed: int) -> Array:
-    """The leading singular vectors of users × items, by subspace iteration, with both sides' popularity damped."""
+def tastes(corpus: Corpus, rows: Indices, seed: int) -> Floats:
+    """The leading singular vectors of users × items, with both sides' popularity damped."""
     lines = corpus.baskets[rows].tocoo()
     bought = sp.csr_array(
         (lines.data, (corpus.user[rows][lines.row], lines.col)), (corpus.user[-1] + 1, lines.shape[1])
@@ -71,22 +74,21 @@ def tastes(corpus: Corpus, rows: Array, seed: int) -> Array:
     bought = (
         sp.diags_array((bought.sum(axis=1) + 5) ** -0.5) @ bought @ sp.diags_array((bought.sum(axis=0) + 10) ** -0.5)
     )
-    basis = np.random.default_rng(seed).standard_normal((bought.shape[1], TASTE_WIDTH + 10), np.float32)
-    for _ in range(6):
-        basis, _ = np.linalg.qr(bought.T @ (bought @ basis))
-    _, strengths, turn = np.linalg.svd(bought @ basis, full_matrices=False)
-    vectors = (basis @ turn.T * strengths)[:, :TASTE_WIDTH]
-    return np.pad(vectors, ((0, 1), (0, TASTE_WIDTH - vectors.shape[1]))).astype(np.float32)
+    # ARPACK finds fewer vectors than the shorter side has, so a tiny shop gains empty rows and columns.
+    bought.resize(np.maximum(bought.shape, TASTE_WIDTH + 1))
+    _, strengths, by_item = svds(bought, TASTE_WIDTH, tol=1e-3, random_state=seed, return_singular_vectors="vh")
+    vectors = (by_item.T * strengths)[: len(corpus.item_ids), np.argsort(-strengths)]
+    return np.pad(vectors, ((0, 1), (0, 0))).astype(np.float32)
 
 
-def rhythms(corpus: Corpus, rows: Array) -> Array:
+def rhythms(corpus: Corpus, rows: Indices) -> Floats:
     """The mean `clock` of an item's sales less that of all sales, shrunk toward zero."""
     baskets, clocks = corpus.baskets[rows], np.array([clock(time_s) for time_s in corpus.time_s[rows]])
     clocks -= np.average(clocks, axis=0, weights=baskets.sum(axis=1))
     return np.pad(baskets.T @ clocks / (baskets.sum(axis=0)[:, None] + 100), ((0, 1), (0, 0))).astype(np.float32)
 
 
-def loyalties(events: Sequence[Event], group_of: Mapping[str, str | None]) -> dict[str | None, Array]:
+def loyalties(events: Sequence[Event], group_of: Mapping[str, str | None]) -> dict[str | None, Doubles]:
     """Of each group's purchases, the shares repeated in the next basket, within five, and within five of a first.
 
     Each is the log of its ratio to the store's, shrunk toward zero.
@@ -101,7 +103,7 @@ def loyalties(events: Sequence[Event], group_of: Mapping[str, str | None]) -> di
             soon = set().union(*baskets[n + 1 : n + 6])
             kinds.update((group_of.get(item), item in baskets[n + 1], item in soon, item in seen) for item in basket)
             seen.update(basket)
-    counts: defaultdict[str | None, Array] = defaultdict(lambda: np.zeros((2, 3)))  # repeated, and chances
+    counts: defaultdict[str | None, Doubles] = defaultdict(lambda: np.zeros((2, 3)))  # repeated, and chances
     for (group, at_once, within_five, again), lines in kinds.items():
         counts[group] += lines * np.array([[at_once, within_five, within_five and not again], [1, 1, not again]])
     repeated, chances = sum(counts.values(), np.ones((2, 3)))
@@ -109,7 +111,7 @@ def loyalties(events: Sequence[Event], group_of: Mapping[str, str | None]) -> di
     return {name: np.log((own[0] / store + 30) / (own[1] + 30)) for name, own in counts.items() if name}
 
 
-def name_words(names: Sequence[str | None]) -> tuple[Array, Array]:
+def name_words(names: Sequence[str | None]) -> tuple[NDDoubles[np.int16], Floats]:
     """Each name's rarest words among those that another name shares, as codes and as TF-IDF weights."""
     texts = [sorted(set(re.findall(r"\w+", (name or "").casefold()))) for name in names]
     counts = Counter(word for words in texts for word in words)
@@ -127,7 +129,7 @@ def _no_neighbours(items: int, width: int) -> Neighbours:
     return Neighbours(np.full((items + 1, width), items, np.int32), np.zeros((items + 1, width), np.float32))
 
 
-def _keep_strongest(table: Neighbours, item: int, others: Array, weights: Array) -> None:
+def _keep_strongest(table: Neighbours, item: int, others: Indices, weights: Doubles) -> None:
     best = np.argsort(-weights, kind="stable")[: table.weight.shape[1]]
     best = best[weights[best] > 0]
     table.item_index[item, : len(best)], table.weight[item, : len(best)] = others[best], weights[best]

@@ -1,7 +1,7 @@
 """From a timeline to a bundle."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -9,13 +9,14 @@ import torch
 
 from nextbasket.customers.baskets import to_datetime
 from nextbasket.model.bundle import Bundle, Network
-from nextbasket.model.manifest import BUNDLE_FORMAT, DataSummary, Manifest, Scores, Settings, Validation
+from nextbasket.model.manifest import BUNDLE_FORMAT, DataSummary, Manifest, ModelSettings, Scores, Validation
 from nextbasket.model.train_options import TrainOptions
 from nextbasket.scoring.query import STRATEGIES, Strategy
-from nextbasket.scoring.signals import SIGNALS, VISIT_SIGNALS
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.scoring.signals import ALL_SIGNALS, VERSIONS, SignalNames
+from nextbasket.shop.item import ItemFacts
 from nextbasket_training.blend.examples import Example
 from nextbasket_training.blend.fitting import export_blend, fit_blend, hits_of
+from nextbasket_training.blend.model import REQUIRED_SIGNALS
 from nextbasket_training.collection import Collector
 from nextbasket_training.corpus import best_sellers
 from nextbasket_training.export import export_network
@@ -35,12 +36,21 @@ class Material:
 
     data: DataSummary
     network: Network
-    settings: Settings
+    settings: ModelSettings
     examples: list[Example]
     validation_start: datetime
     validation: list[Example]
     formulas: FormulaTable
     device: torch.device
+    signals: SignalNames = ALL_SIGNALS  # of the examples
+
+    def without(self, dropped: Collection[str]) -> "Material":
+        """For a blend that does not read these signals, and so does not have them computed."""
+        kept = SignalNames.of([name for name in self.signals.all if name not in dropped or name in REQUIRED_SIGNALS])
+        examples, validation = (
+            [example.narrowed(self.signals, kept) for example in part] for part in (self.examples, self.validation)
+        )
+        return replace(self, signals=kept, examples=examples, validation=validation)
 
 
 def train(
@@ -73,7 +83,7 @@ def prepare(
     sold = best_sellers(events)
     network = export_network(latest, events[: cuts.validation], sold, catalogue)
     held_out = Collector(events, cuts, network, progress).held_out()
-    settings = tuned(Settings(options.network, loss, options.seed, WINDOW, gamma, alpha, 0, 0, 0), held_out.formulas)
+    settings = tuned(ModelSettings(options.network, loss, options.seed, WINDOW, gamma, alpha), held_out.formulas)
 
     progress.say("Computing the blend's signals")
     examples = []
@@ -93,8 +103,8 @@ def prepare(
 
 
 def finish(material: Material, progress: Progress = SILENT) -> Bundle:
-    settings, checks, table = material.settings, material.validation, material.formulas
-    blend = fit_blend(material.examples, checks, settings.seed, material.device, progress)
+    names, settings, checks, table = material.signals, material.settings, material.validation, material.formulas
+    blend = fit_blend(names, material.examples, checks, settings.seed, material.device, progress)
     hits = {name: hits_of(blend, checks) if name == "learned" else table.hits(name, settings) for name in STRATEGIES}
     scores, now = {name: mean_scores(found, table.sizes) for name, found in hits.items()}, datetime.now(UTC)
     manifest = Manifest(
@@ -105,13 +115,14 @@ def finish(material: Material, progress: Progress = SILENT) -> Bundle:
         data=material.data,
         settings=settings,
         validation=Validation(material.validation_start, len(checks), scores),
-        signals=SIGNALS + VISIT_SIGNALS,
+        signals=names.all,
+        signal_versions={name: VERSIONS[name] for name in names.all},
         checksums={},
     )
     served = trial = export_blend(blend, material.network.tables, checks)
     if manifest.default_strategy == "learned":
         progress.say("Training the blend again, with the validation baskets: the latest teach most")
-        blend = fit_blend([*material.examples, *checks], checks, settings.seed, material.device, SILENT)
+        blend = fit_blend(names, [*material.examples, *checks], checks, settings.seed, material.device, SILENT)
         served = export_blend(blend, material.network.tables, checks)
     return Bundle(manifest, material.network, served, trial.data)
 

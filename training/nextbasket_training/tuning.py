@@ -7,10 +7,10 @@ from itertools import product
 import msgspec
 import numpy as np
 
-from nextbasket.customers.statistics import Array
-from nextbasket.model.manifest import Settings
-from nextbasket.model.strategies import Parts, formula_scores
+from nextbasket.arrays import Integers, Mask
+from nextbasket.model.manifest import ModelSettings
 from nextbasket.scoring.query import Strategy
+from nextbasket.scoring.strategies import Parts, formula_scores
 from nextbasket_training.metrics import ndcg
 
 THRESHOLDS = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0, 7.0)
@@ -24,20 +24,20 @@ class FormulaTable:
     """Validation baskets side by side: every array has shape (baskets, most candidates)."""
 
     parts: Parts
-    bought: Array
-    sizes: Array  # (baskets,)
+    bought: Mask
+    sizes: Integers  # (baskets,)
 
-    def hits(self, strategy: Strategy, settings: Settings, k: int = K) -> Array:
+    def hits(self, strategy: Strategy, settings: ModelSettings, k: int = K) -> Mask:
         scores = formula_scores(strategy, self.parts, settings)
         best = np.argpartition(-scores, k - 1, axis=1)[:, :k]
         order = np.argsort(-np.take_along_axis(scores, best, axis=1), axis=1)
         return np.take_along_axis(self.bought, np.take_along_axis(best, order, axis=1), axis=1)
 
-    def ndcg(self, strategy: Strategy, settings: Settings) -> float:
+    def ndcg(self, strategy: Strategy, settings: ModelSettings) -> float:
         return float(ndcg(self.hits(strategy, settings), self.sizes).mean())
 
 
-def formula_table(rows: list[tuple[Parts, Array, int]]) -> FormulaTable:
+def formula_table(rows: list[tuple[Parts, Mask, int]]) -> FormulaTable:
     rows = [_strongest(*row) for row in rows]
     width = max(K, *(len(bought) for _, bought, _ in rows))
     parts, truth = np.zeros((len(Parts._fields), len(rows), width), np.float32), np.zeros((len(rows), width), bool)
@@ -46,7 +46,7 @@ def formula_table(rows: list[tuple[Parts, Array, int]]) -> FormulaTable:
     return FormulaTable(Parts(*parts), truth, np.array([size for _, _, size in rows]))
 
 
-def tuned(settings: Settings, table: FormulaTable, live_weights: Sequence[float] = (0, 0.3, 1)) -> Settings:
+def tuned(settings: ModelSettings, table: FormulaTable, live_weights: Sequence[float] = (0, 0.3, 1)) -> ModelSettings:
     replace = msgspec.structs.replace
     trials = (
         replace(settings, empg_threshold=c, empg_weight=w, live_weight=0) for c, w in product(THRESHOLDS, WEIGHTS)
@@ -57,7 +57,7 @@ def tuned(settings: Settings, table: FormulaTable, live_weights: Sequence[float]
     return max((replace(settings, mpg_weight=w) for w in WEIGHTS), key=lambda trial: table.ndcg("hybrid_mpg", trial))
 
 
-def _strongest(parts: Parts, bought: Array, size: int) -> tuple[Parts, Array, int]:
+def _strongest(parts: Parts, bought: Mask, size: int) -> tuple[Parts, Mask, int]:
     if len(bought) <= MOST_CANDIDATES:
         return parts, bought, size
     kept = np.argsort(-(parts.network + parts.share_of_own_baskets + parts.popularity))[:MOST_CANDIDATES]

@@ -29,7 +29,9 @@ class Job:
         registry = Registry(models)
         live_shop = LiveShop(store)
         await live_shop.catch_up()
-        return cls(store, live_shop, Recommender(registry.load(str(registry.active())), live_shop.shop))
+        bundle = registry.load(str(registry.active()))
+        live_shop.shop.adopt(bundle.network.items)
+        return cls(store, live_shop, Recommender(bundle, live_shop.shop))
 
     @classmethod
     async def from_environment(cls) -> Self:

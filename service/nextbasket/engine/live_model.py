@@ -64,9 +64,12 @@ class LiveModel:
 
     def _serve(self, bundle: Bundle) -> None:
         self.recommender = Recommender(bundle, self._shop)
+        self._shop.adopt(bundle.network.items)
         self._item_ids = {item.item_id for item in bundle.network.items}
         self._observer.model_changed(bundle.manifest)
         log.info("Model %s is serving.", bundle.version)
+        if outdated := bundle.outdated_signals:
+            log.warning("Train again: this release computes %s otherwise than the model learned.", ", ".join(outdated))
 
     async def profiles(self, users: Sequence[Statistics], recommender: Recommender | None = None) -> list[Profile]:
         """Without any model, profiles that the first one will complete."""

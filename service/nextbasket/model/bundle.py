@@ -4,65 +4,32 @@ import hashlib
 import io
 import os
 import tempfile
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
-import onnxruntime
 
-from nextbasket.customers.statistics import Array
+from nextbasket.arrays import Floats
 from nextbasket.errors import BundleError
+from nextbasket.model.graph import Graph
 from nextbasket.model.manifest import BUNDLE_FORMAT, Manifest
-from nextbasket.scoring.signals import SIGNALS, VISIT_SIGNALS
+from nextbasket.scoring.signals import VERSIONS
+from nextbasket.scoring.tables import Tables
 from nextbasket.shop.catalogue import ItemFacts
 
 MANIFEST = "manifest.json"
 _ITEMS, _TABLES, _TRIAL = "items.json", "tables.npz", "trial-blend.onnx"
-_GRAPHS = ("encode", "terms", "blend")
-
-
-class Tables(NamedTuple):
-    """By item_index, over the network's items and one last row for every other item."""
-
-    output: Array  # (items + 1, state): an item's logit is its row times the user's state
-    correlation_index: Array
-    correlation_weight: Array
-    companion_index: Array
-    companion_weight: Array
-    gamma_prior: Array  # (items + 1, 2): MPG's a and β
-    taste: Array  # (items + 1, taste): items that the same users buy point the same way
-    rhythm: Array  # (items + 1, clock): the hours and weekdays at which an item sells more than others
-    item_loyalty: Array  # (items + 1, 3): how readily it is bought again
-    words: Array  # (every item of the bundle, words): codes for the telling words of its name
-    word_weights: Array
-    loyalty: Array  # (every item of the bundle, 3): the same for its category
-
-
-class Graph:
-    """An ONNX graph on one thread: a worker is a process per core."""
-
-    def __init__(self, data: bytes) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would keep a plan for every input shape ever seen
-        self.data = data
-        self._session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
-        self._inputs = [node.name for node in self._session.get_inputs()]
-        self._outputs = [node.name for node in self._session.get_outputs()]
-
-    def __call__(self, *inputs: Array) -> list[Array]:
-        outputs: list[Array] = self._session.run(self._outputs, dict(zip(self._inputs, inputs, strict=True)))
-        return outputs
+_REQUIRED = (_ITEMS, _TABLES, _TRIAL, "encode.onnx", "terms.onnx", "blend.onnx")
 
 
 @dataclass(frozen=True)
 class Network:
     """All that a write needs, and that training needs before there is a blend."""
 
-    items: list[ItemFacts]  # best sellers first; the network knows the first `len(tables.output) - 1`
+    items: list[ItemFacts]  # best sellers first; the network knows the first `tables.unknown`
     tables: Tables
     window: int
     encode: Graph
@@ -75,6 +42,9 @@ class Bundle:
     network: Network
     blend: Graph
     trial_blend: bytes  # the blend before it learned from the validation baskets too
+    # Of further predictions, by name. An older bundle may lack any of them.
+    extra_graphs: Mapping[str, Graph] = field(default_factory=dict)
+    extra_tables: Mapping[str, Floats] = field(default_factory=dict)
 
     @property
     def version(self) -> str:
@@ -83,7 +53,13 @@ class Bundle:
     @cached_property
     def tag(self) -> bytes:
         """Marks the profiles that this model made."""
-        return hashlib.blake2b(msgspec.json.encode(self.manifest), digest_size=8).digest()
+        identity = self.version, self.manifest.created, self.manifest.checksums
+        return hashlib.blake2b(msgspec.json.encode(identity), digest_size=8).digest()
+
+    @property
+    def outdated_signals(self) -> list[str]:
+        """Those whose meaning has changed since the training. The model serves, and a retrain would do better."""
+        return [name for name, version in _signal_versions(self.manifest).items() if version < VERSIONS[name]]
 
     def on_trial(self) -> "Bundle":
         """The model for which its validation baskets are still held out."""
@@ -92,29 +68,34 @@ class Bundle:
     @classmethod
     def load(cls, folder: Path) -> "Bundle":
         manifest = read_manifest(folder)
-        if manifest.signals != SIGNALS + VISIT_SIGNALS:
-            raise BundleError(f"The model in {folder} reads other signals than this release computes; train it again.")
-        files = {
-            name: _read(folder / name) for name in (_ITEMS, _TABLES, _TRIAL, *(f"{graph}.onnx" for graph in _GRAPHS))
-        }
+        if newer := [name for name, version in _signal_versions(manifest).items() if version > VERSIONS.get(name, 0)]:
+            raise BundleError(
+                f"The model in {folder} reads signals that this release does not compute ({', '.join(newer)}); "
+                "upgrade nextbasket, or train it again."
+            )
+        files = {name: _read(folder / name) for name in {*_REQUIRED, *manifest.checksums}}
         for name, data in files.items():
             if hashlib.sha256(data).hexdigest() != manifest.checksums.get(name):
                 raise BundleError(f"{folder / name} does not match its checksum; copy or train the model again.")
-        encode, terms, blend = (Graph(files[f"{graph}.onnx"]) for graph in _GRAPHS)
+        trial_blend = files.pop(_TRIAL)
+        graphs = {name.removesuffix(".onnx"): Graph(data) for name, data in files.items() if name.endswith(".onnx")}
+        arrays = dict(np.load(io.BytesIO(files[_TABLES]), allow_pickle=False))
         items = [
-            ItemFacts(key, name, kind, None, shown) for key, name, kind, shown in msgspec.json.decode(files[_ITEMS])
+            ItemFacts(item_id, name, category, recommendable=recommendable)
+            for item_id, name, category, recommendable in msgspec.json.decode(files[_ITEMS])
         ]
-        tables = Tables(**np.load(io.BytesIO(files[_TABLES]), allow_pickle=False))
-        return cls(manifest, Network(items, tables, manifest.settings.window, encode, terms), blend, files[_TRIAL])
+        tables = Tables(*map(arrays.pop, Tables._fields))
+        network = Network(items, tables, manifest.settings.window, graphs.pop("encode"), graphs.pop("terms"))
+        return cls(manifest, network, graphs.pop("blend"), trial_blend, extra_graphs=graphs, extra_tables=arrays)
 
     def save(self, models_dir: Path) -> Path:
         """The folder appears whole or not at all."""
         network, tables = self.network, io.BytesIO()
-        np.savez(tables, **network.tables._asdict())
+        np.savez(tables, allow_pickle=False, **network.tables._asdict(), **self.extra_tables)
         items = [(item.item_id, item.name, item.category, item.recommendable) for item in network.items]
+        graphs = {"encode": network.encode, "terms": network.terms, "blend": self.blend, **self.extra_graphs}
         files = {_ITEMS: msgspec.json.encode(items), _TABLES: tables.getvalue(), _TRIAL: self.trial_blend}
-        for name, graph in zip(_GRAPHS, (network.encode, network.terms, self.blend), strict=True):
-            files[f"{name}.onnx"] = graph.data
+        files |= {f"{name}.onnx": graph.data for name, graph in graphs.items()}
         checksums = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
         manifest = msgspec.structs.replace(self.manifest, checksums=checksums)
         files[MANIFEST] = msgspec.json.format(msgspec.json.encode(manifest))
@@ -141,8 +122,17 @@ def read_manifest(folder: Path) -> Manifest:
         manifest = msgspec.json.decode(data, type=Manifest)
     except msgspec.DecodeError as error:
         raise BundleError(f"{folder / MANIFEST} is damaged ({error}); copy or train the model again.") from error
+    # Format 1 gave this name to two signals: first an item's, and then the visit's.
+    signals = tuple(
+        "last_basket_gap_days" if name == "last_gap_days" and name in manifest.signals[:place] else name
+        for place, name in enumerate(manifest.signals)
+    )
     # The folder's name is the version, so that a copy can be renamed.
-    return msgspec.structs.replace(manifest, version=folder.name)
+    return msgspec.structs.replace(manifest, version=folder.name, signals=signals)
+
+
+def _signal_versions(manifest: Manifest) -> dict[str, int]:
+    return dict.fromkeys(manifest.signals, 1) | manifest.signal_versions
 
 
 def write_durably(path: Path, data: bytes) -> None:

@@ -1,7 +1,4 @@
-"""The write side of a model: runs the network over users' last baskets, and packs its outlook into their profiles.
-
-outlook = state | taste | a SUGGESTION per item suggested | the terms of each head row
-"""
+"""The write side of a model: runs the network over customers' last baskets, and completes their profiles."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -9,16 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nextbasket.arrays import Floats, Indices, Records
 from nextbasket.customers.pages import at_hand
-from nextbasket.customers.profile import Profile, assemble, divide
-from nextbasket.customers.statistics import FADE_RATES, FIXED_POINT, RECENT, ROW, Array, Statistics, item_keys
+from nextbasket.customers.profile import SUGGESTION, TERMS, Encoding, Profile, assemble, divide, embedding_type, joined
+from nextbasket.customers.statistics import FADE_RATES, FIXED_POINT, RECENT, Statistics, item_keys
 from nextbasket.model.bundle import Network
 from nextbasket.scoring.correlation import Neighbours, spread_entries
 from nextbasket.scoring.ranking import top_cells
 
 SUGGESTED_BY_NETWORK, SUGGESTED_BY_NEIGHBOURS = 12, 20
-TERMS = np.dtype(("<f2", (2,)))  # logs of the α-weighted correlation term and of the neighbours' vote
-SUGGESTION = np.dtype([("item_index", "<u4"), ("terms", TERMS)])
 TERM_FLOOR = 1e-5
 PROFILES_AT_ONCE = 16  # under two milliseconds; more would leave the processor's cache
 
@@ -26,10 +22,10 @@ PROFILES_AT_ONCE = 16  # under two milliseconds; more would leave the processor'
 class _Rows(NamedTuple):
     """Several users' rows, laid flat."""
 
-    rows: Array
-    owner: Array
-    item_index: Array
-    baskets_since: Array
+    rows: Records
+    owner: Indices
+    item_index: Indices
+    baskets_since: Indices
 
 
 class Encoder:
@@ -38,12 +34,13 @@ class Encoder:
     def __init__(self, network: Network, tag: bytes) -> None:
         self.network, self._tag = network, tag
         tables = network.tables
-        self.unknown = len(tables.output) - 1
+        self.unknown = tables.unknown
         self.correlation = Neighbours(tables.correlation_index, tables.correlation_weight)
         self.companions = Neighbours(tables.companion_index, tables.companion_weight)
         keys = item_keys(item.item_id for item in network.items[: self.unknown])
         self._by_key = keys.argsort()
         self._keys = keys[self._by_key]
+        self._embedding = embedding_type(tables.output.shape[1], tables.taste.shape[1])
         self._ago = np.arange(network.window, dtype=np.uint32)[::-1, None]
 
     def profiles(self, users: Sequence[Statistics]) -> list[Profile]:
@@ -61,8 +58,8 @@ class Encoder:
         interest = np.sqrt(head.rows["sums"][:, RECENT] * np.exp2(FADE_RATES[RECENT, 0] * head.baskets_since))
         interest = interest.astype(np.float32) / FIXED_POINT**0.5
         head_bounds = head.owner.searchsorted(np.arange(len(users) + 1))
-        leanings = self.network.tables.taste.take(head.item_index, axis=0) * interest[:, None]
-        tastes = np.add.reduceat(leanings, head_bounds[:-1])
+        item_tastes = self.network.tables.taste.take(head.item_index, axis=0) * interest[:, None]
+        tastes = np.add.reduceat(item_tastes, head_bounds[:-1])
         tastes /= np.sqrt((tastes * tastes).sum(axis=1, keepdims=True)) + 1e-9
         votes = self.companions.spread(head.owner, head.item_index, interest, len(users))
         head_votes = votes[head.owner, head.item_index]
@@ -71,30 +68,28 @@ class Encoder:
         _, correlation = self.network.terms(
             states.take(np.concatenate([owner, head.owner]), axis=0), np.concatenate([item_index, head.item_index])
         )
-        terms = np.column_stack([correlation, np.concatenate([suggested_votes, head_votes])])
-        terms = np.log1p(terms / TERM_FLOOR).astype(TERMS.base)
-        suggestions = np.empty(len(owner), SUGGESTION)
+        terms = np.empty(len(correlation), TERMS)
+        terms["correlation"] = np.log1p(correlation / TERM_FLOOR)
+        terms["neighbours"] = np.log1p(np.concatenate([suggested_votes, head_votes]) / TERM_FLOOR)
+        suggestions, embeddings = np.empty(len(owner), SUGGESTION), np.empty((len(users), 1), self._embedding)
         suggestions["item_index"], suggestions["terms"] = item_index, terms[: len(owner)]
-        outlooks = zip(
-            map(np.ndarray.tobytes, np.concatenate([states, tastes], axis=1).astype("<f2")),
-            _parts(suggestions, owner.searchsorted(np.arange(len(users) + 1))),
-            _parts(terms[len(owner) :], head_bounds),
-            strict=True,
-        )
+        embeddings["state"], embeddings["taste"] = states[:, None], tastes[:, None]
+        own_suggestions = _parts(suggestions, owner.searchsorted(np.arange(len(users) + 1)))
+        encodings = map(Encoding, embeddings, own_suggestions, _parts(terms[len(owner) :], head_bounds))
         return [
-            assemble(user.habits, head_rows, tail_rows, self._tag, b"".join(outlook))
-            for user, head_rows, tail_rows, outlook in zip(users, heads, tails, outlooks, strict=True)
+            assemble(user.habits, head_rows, tail_rows, self._tag, encoding)
+            for user, head_rows, tail_rows, encoding in zip(users, heads, tails, encodings, strict=True)
         ]
 
-    def _flat(self, users: Sequence[Array], baskets: Array) -> _Rows:
-        rows = np.frombuffer(b"".join(map(np.ndarray.tobytes, users)), ROW)
+    def _flat(self, users: Sequence[Records], baskets: Indices) -> _Rows:
+        rows = joined(users)
         owner = np.arange(len(users)).repeat([len(each) for each in users])
         nearest = self._keys.searchsorted(rows["key"])
         found = self._keys.take(nearest, mode="clip") == rows["key"]
         item_index = np.where(found, self._by_key.take(nearest, mode="clip"), self.unknown)
         return _Rows(rows, owner, item_index, baskets.take(owner) - rows["last_basket"])
 
-    def _encode(self, bought: _Rows, baskets: Array) -> list[Array]:
+    def _encode(self, bought: _Rows, baskets: Indices) -> list[Floats]:
         """The network's output after the last `window` baskets, which the rows' bit patterns hold."""
         window = self.network.window
         last = np.arange(len(baskets)) * window + np.minimum(baskets, window) - 1
@@ -107,7 +102,7 @@ class Encoder:
         return self.network.encode(*lines, *spread_entries(*lines, self.correlation), last)
 
 
-def _suggest(logits: Array, votes: Array, bought: _Rows) -> tuple[Array, Array, Array]:
+def _suggest(logits: Floats, votes: Floats, bought: _Rows) -> tuple[Indices, Indices, Floats]:
     """Owners, items and their votes: the network's best of the items not bought, then the neighbours'."""
     scored = bought.item_index < logits.shape[1]
     logits[bought.owner[scored], bought.item_index[scored]] = -np.inf
@@ -122,5 +117,5 @@ def _suggest(logits: Array, votes: Array, bought: _Rows) -> tuple[Array, Array, 
     return owner.take(order), item_index.take(order), amounts.take(order)
 
 
-def _parts(values: Array, bounds: Array) -> list[bytes]:
-    return [values[start:stop].tobytes() for start, stop in pairwise(bounds.tolist())]
+def _parts(values: Records, bounds: Indices) -> list[Records]:
+    return [values[start:stop] for start, stop in pairwise(bounds.tolist())]

@@ -6,8 +6,9 @@ import msgspec
 
 from nextbasket.model.train_options import NetworkName
 from nextbasket.scoring.query import Strategy
+from nextbasket.scoring.weights import FormulaWeights
 
-BUNDLE_FORMAT = 1
+BUNDLE_FORMAT = 2  # 1 is the same without `signal_versions` and further predictions
 
 
 class DataSummary(msgspec.Struct, frozen=True):
@@ -19,17 +20,13 @@ class DataSummary(msgspec.Struct, frozen=True):
     last: datetime
 
 
-class Settings(msgspec.Struct, frozen=True):
+class ModelSettings(FormulaWeights, frozen=True):
     network: NetworkName
     loss: str
     seed: int
     window: int  # baskets that the network reads
     gamma: float | None  # None for DREAM, as is alpha
     alpha: float | None
-    empg_threshold: float
-    empg_weight: float
-    mpg_weight: float
-    live_weight: float = 0  # in `hybrid`, of every item's live share of baskets
 
 
 class Scores(msgspec.Struct, frozen=True):
@@ -52,7 +49,8 @@ class Manifest(msgspec.Struct, frozen=True):
     created: datetime
     default_strategy: Strategy
     data: DataSummary
-    settings: Settings
+    settings: ModelSettings
     validation: Validation
-    signals: tuple[str, ...]
+    signals: tuple[str, ...]  # that the blend reads, in the order of its inputs
     checksums: dict[str, str]  # file name: SHA-256
+    signal_versions: dict[str, int] = {}  # as they were in training; 1 where none is given

@@ -1,28 +1,81 @@
-"""A batch of requests, laid flat so that numpy and ONNX pay their overhead once for all of them."""
+"""What every stage reads: a batch of requests, laid flat so that numpy and ONNX pay their overhead once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from nextbasket.customers.statistics import Array
+import numpy as np
+
+from nextbasket.arrays import Doubles, Floats, Indices, Mask, Records
+from nextbasket.customers.profile import ProfileArrays
+from nextbasket.customers.statistics import FADING, clock, faded_sums
+from nextbasket.scoring import empg
+from nextbasket.scoring.carts import CartLines
+from nextbasket.scoring.query import Query
+from nextbasket.scoring.vocabulary import Vocabulary
+from nextbasket.shop.figures import MONTH_DAYS
+from nextbasket.shop.shop import Shop
 
 
-@dataclass(slots=True)
+@dataclass
 class Candidates:
-    """`requests` entries, or `n` entries of which the first `len(bought)` are items that their user has bought."""
+    shop: Shop
+    vocabulary: Vocabulary
 
-    at_s: Array  # (requests,)
-    habits: Array  # (requests, Habits)
-    state: Array  # (requests, state): the network's output; zero for a user with no baskets
-    taste: Array  # (requests, taste)
-    cart_size: Array  # (requests,)
-    bought: Array  # of ROW
-    owner: Array  # (n,) the request
-    rows: Array  # (n,) in the worker's item table
-    item_index: Array  # (n,) in the model
-    category: Array  # (n,) the model's code, or 0
-    loyalty: Array  # (3, categories) the model's table
-    words: Array  # (n, words) the model's codes for the words of its name
-    word_weights: Array  # (n, words)
-    eligible: Array  # (n,) what the filters allow; the others are there as context
-    figures: Array  # (FIGURES, n)
-    terms: Array  # (2, n) from the profile; zero for an item that only the shop put forward
-    cart: Array  # (3, n) others' and the user's own tendency to buy it with the cart; the cart's share of its category
+    # One entry for each request.
+    queries: Sequence[Query]
+    profiles: Sequence[ProfileArrays]
+    at_s: Doubles
+    habits: Records  # with the fields of `Habits`
+    state: Floats  # (requests, state): the network's output; zero for a customer with no baskets
+    taste: Floats  # (requests, taste)
+    cart: CartLines
+
+    # One entry for each candidate.
+    owner: Indices  # its request
+    item_rows: Indices  # in the worker's item table
+    bundle_index: Indices
+    eligible: Mask  # what the filters allow; the others are there as context
+    figures: Floats  # (FIGURES, candidates)
+    terms: Records  # of TERMS, from the profile; zero for an item that only the shop put forward
+    cart_pull: Floats  # how much more often than by chance it is bought with the cart's items, summed over them
+
+    # The first candidates are the customers' own items. This and the properties below it cover only those.
+    bought: Records  # of ROW
+
+    @property
+    def own(self) -> slice:
+        return slice(len(self.bought))
+
+    @cached_property
+    def buyer(self) -> Indices:
+        return self.owner[self.own]
+
+    @cached_property
+    def baskets(self) -> Floats:
+        """How many the buyer has."""
+        return self.habits["baskets"].astype(np.float32).take(self.buyer)
+
+    @cached_property
+    def timing(self) -> empg.Timing:
+        return empg.timing(self.bought, self.at_s.take(self.buyer), self.figures[:, self.own])
+
+    @cached_property
+    def faded_sums(self) -> Floats:
+        """Shape (FADING, bought), as they stand at the visit."""
+        baskets_since = self.baskets - self.bought["last_basket"].astype(np.float32)
+        return faded_sums(self.bought, baskets_since, self.timing.t * MONTH_DAYS)
+
+    @cached_property
+    def fading(self) -> dict[str, Floats]:
+        return dict(zip(FADING, self.faded_sums, strict=True))
+
+    @cached_property
+    def clock(self) -> Floats:
+        """Shape (4, requests)."""
+        return np.array([clock(at_s) for at_s in self.at_s.tolist()], np.float32).T
+
+    @property
+    def item_index(self) -> Indices:
+        """Of every candidate, in the network."""
+        return self.vocabulary.item_index(self.bundle_index)

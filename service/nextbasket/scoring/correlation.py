@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from nextbasket.customers.statistics import Array
+from nextbasket.arrays import Floats, Indices
 
 
 class Neighbours(NamedTuple):
@@ -13,10 +14,10 @@ class Neighbours(NamedTuple):
     Unused places hold that index and a weight of zero.
     """
 
-    item_index: Array
-    weight: Array
+    item_index: NDArray[np.int32]
+    weight: Floats
 
-    def spread(self, owner: Array, item_index: Array, amounts: Array, owners: int) -> Array:
+    def spread(self, owner: Indices, item_index: Indices, amounts: Floats, owners: int) -> Floats:
         """x C for sparse vectors x, one an owner, as dense rows."""
         spread = np.zeros((owners, len(self.weight)), np.float32)
         cells = self.item_index.take(item_index, axis=0) + (owner * len(self.weight))[:, None]
@@ -24,7 +25,7 @@ class Neighbours(NamedTuple):
         return spread
 
 
-def spread_entries(basket: Array, item_index: Array, correlation: Neighbours) -> tuple[Array, Array, Array]:
+def spread_entries(basket: Indices, item_index: Indices, correlation: Neighbours) -> tuple[Indices, Indices, Floats]:
     """x C as sparse entries (basket, item_index, value), sorted by basket, from a (basket, item_index) pair a line."""
     size = len(correlation.weight)
     cells = (basket[:, None] * size + correlation.item_index.take(item_index, axis=0)).ravel()

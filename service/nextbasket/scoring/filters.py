@@ -1,26 +1,28 @@
-"""The one filter stage: which items a query may be answered with, whatever the strategy."""
+"""The filter stage: which items a query may be answered with, whatever the strategy."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
+from nextbasket.arrays import Indices, Mask
 from nextbasket.customers.baskets import DAY_SECONDS, SECOND_US
-from nextbasket.customers.statistics import Array
+from nextbasket.customers.profile import ProfileArrays, joined
 from nextbasket.scoring.empg import is_habit, timing, usual_interval_days
-from nextbasket.scoring.request import Request
+from nextbasket.scoring.query import Query
 from nextbasket.shop.shop import Shop
 
 
-def allowed_rows(shop: Shop, request: Request) -> Array | None:
+def allowed_rows(shop: Shop, query: Query, profile: ProfileArrays) -> Mask | None:
     """By item row. None where only the catalogue restricts the answer."""
-    query = request.query
     if not (query.narrow or query.exclude or query.cart):
         return None
     allowed = ~shop.catalogue.hidden[: len(shop.items)]
     if query.categories:
-        allowed = _only(allowed, np.concatenate([shop.catalogue.rows_in(name) for name in set(query.categories)]))
+        allowed &= shop.catalogue.categories.any_of(query.categories)
     if query.allow is not None:
         allowed = _only(allowed, shop.items.known(query.allow))
     if query.mode != "all" or query.due_within_days is not None:
-        bought = request.statistics().rows
+        bought = joined([profile.rows, profile.tail_rows])
         rows = shop.items.find(bought["key"])
         if query.mode == "new":
             allowed[rows] = False
@@ -36,21 +38,27 @@ def allowed_rows(shop: Shop, request: Request) -> Array | None:
     return allowed
 
 
-def best_sellers(shop: Shop, allowed: Array | None, count: int, at_least: int) -> Array:
-    """The `count` most popular allowed rows. The whole catalogue is searched only to reach `at_least`."""
+def eligible(shop: Shop, masks: Sequence[Mask | None], owner: Indices, item_rows: Indices) -> Mask:
+    """For each candidate of a batch, from each request's `allowed_rows`."""
+    passed = ~shop.catalogue.hidden.take(item_rows)
+    for number, mask in enumerate(masks):
+        if mask is not None:
+            own = (owner == number).nonzero()[0]
+            passed[own] = mask.take(item_rows.take(own))
+    return passed
+
+
+def best_sellers(shop: Shop, allowed: Mask | None, count: int, at_least: int) -> Indices:
+    """The `count` most popular allowed rows. The whole catalogue is searched only where the leaders give too few."""
     leaders = shop.market.leaders()
-    rows = leaders[~shop.catalogue.hidden[leaders] if allowed is None else allowed[leaders]][:count]
-    if len(rows) < at_least:
-        pool = ~shop.catalogue.hidden[: len(shop.items)] if allowed is None else allowed
-        rows = shop.market.best(pool.nonzero()[0], count)
-    if len(rows) and not shop.market.sold(rows[-1]):
-        # A worker remembers items whose only baskets were cancelled. They are not on sale unless listed.
-        listed = [shop.items.item_ids[row] in shop.catalogue for row in rows.tolist()]
-        rows = rows[shop.market.sold(rows) | listed]
+    rows: Indices = leaders[~shop.catalogue.hidden[leaders] if allowed is None else allowed[leaders]][:count]
+    if len(rows) < at_least or not shop.on_sale(rows).all():
+        pool = (~shop.catalogue.hidden[: len(shop.items)] if allowed is None else allowed).nonzero()[0]
+        rows = shop.market.best(pool[shop.on_sale(pool)], count)
     return rows
 
 
-def _only(allowed: Array, rows: Array) -> Array:
+def _only(allowed: Mask, rows: Indices) -> Mask:
     narrowed = np.zeros_like(allowed)
     narrowed[rows] = allowed[rows]
     return narrowed

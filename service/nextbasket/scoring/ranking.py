@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from nextbasket.customers.statistics import Array
+from nextbasket.arrays import Floats, Indices, Mask
 
 MAX_BATCH = 32
 
 
-def ranked(scores: Array, owner: Array, eligible: Array, requests: int) -> list[Array]:
+def ranked(scores: Floats, owner: Indices, eligible: Mask, requests: int) -> list[Indices]:
     """For each request, the positions of its eligible candidates, best first. The earlier of a tie wins.
 
     Scores are not negative, so their bits sort as they do, and one integer sort ranks the whole batch.
@@ -20,12 +20,12 @@ def ranked(scores: Array, owner: Array, eligible: Array, requests: int) -> list[
     return [positions[bounds[n] : bounds[n + 1]] for n in range(requests)]
 
 
-def top_cells(values: Array, count: int, above: float) -> tuple[Array, Array]:
+def top_cells(values: Floats, count: int, above: float) -> tuple[Indices, Indices]:
     """The rows and columns of at most `count` greatest values in each row, in order. The earlier of a tie wins."""
     (height, width), groups = values.shape, max(256, 2 * count)
     floor = np.full((height, 1), above, values.dtype)
     if width >= 2 * groups:
-        # The greatest value in each of `count` groups reaches this, and it leaves few others to sort.
+        # Of the columns' groups, `count` have a value at or above the new floor. So few values are left to sort.
         greatest = values[:, : width // groups * groups].reshape(height, -1, groups).max(axis=1)
         floor = np.maximum(np.nextafter(np.sort(greatest)[:, -count, None], -np.inf), floor)
     cells = np.flatnonzero(values > floor)
@@ -35,7 +35,7 @@ def top_cells(values: Array, count: int, above: float) -> tuple[Array, Array]:
     return np.divmod(chosen, width)
 
 
-def size_by_f1(probabilities: Array, basket_size: float) -> int:
+def size_by_f1(probabilities: Floats, basket_size: float) -> int:
     """The k that maximises expected F1, taken as 2 E[hits] / (k + E[basket size]). Probabilities are best first."""
     if not len(probabilities):
         return 0

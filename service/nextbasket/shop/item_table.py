@@ -1,15 +1,20 @@
 """Gives each item that a worker has heard of a row, for arrays to be indexed by."""
 
 from collections.abc import Collection, Iterable
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from nextbasket.customers.statistics import Array, item_keys
+from nextbasket.arrays import Doubles, Indices, Keys
+from nextbasket.customers.statistics import item_keys
+from nextbasket.errors import ShopBehindError
 
-_TIE = 2.0**-102
+_TIE = 2.0**-102  # times a 64-bit key, far below what one sale adds to an item's popularity
+_Scalar = TypeVar("_Scalar", bound=np.generic)
 
 
-def grown(array: Array, length: int) -> Array:
+def grown(array: NDArray[_Scalar], length: int) -> NDArray[_Scalar]:
     """The array with room for `length` entries, doubled so that growth costs constant time an entry."""
     if len(array) >= length:
         return array
@@ -23,18 +28,18 @@ class ItemTable:
 
     def __init__(self) -> None:
         self.item_ids: list[str] = []
-        self.keys: Array = np.zeros(0, np.uint64)
-        self.tie_break: Array = np.zeros(0)  # far below one sale, and different for every item
+        self.keys: Keys = np.zeros(0, np.uint64)
+        self.tie_break: Doubles = np.zeros(0)  # different for every item
         self.version = 0  # moves when the tie-breaks change
         self._rows: dict[str, int] = {}
         # Keys are hashes, so their low bits make a hash table that numpy can probe for a whole batch at once.
-        self._slots: Array = np.full(1, -1, np.int32)
+        self._slots = np.full(1, -1, np.int32)
         self._collided: dict[int, int] = {}
 
     def __len__(self) -> int:
         return len(self.item_ids)
 
-    def register(self, item_ids: Collection[str]) -> Array:
+    def register(self, item_ids: Collection[str]) -> Indices:
         """The rows of these distinct items, adding the ones not yet known."""
         try:
             return np.array([self._rows[item_id] for item_id in item_ids], np.intp)
@@ -42,18 +47,20 @@ class ItemTable:
             self._add([item_id for item_id in item_ids if item_id not in self._rows])
             return self.register(item_ids)
 
-    def known(self, item_ids: Iterable[str]) -> Array:
+    def known(self, item_ids: Iterable[str]) -> Indices:
         """The rows of those items that have one."""
         return np.array([self._rows[item_id] for item_id in item_ids if item_id in self._rows], np.intp)
 
-    def find(self, keys: Array) -> Array:
-        """The rows of these keys. Raises KeyError for a key without one."""
+    def find(self, keys: Keys) -> Indices:
+        """The rows of these keys. Raises ShopBehindError for a key without one."""
         if len(keys) and not self.item_ids:
-            raise KeyError(keys[0])
-        rows: Array = self._slots.take(keys.view(np.int64) & (len(self._slots) - 1)).astype(np.intp)
+            raise ShopBehindError
+        rows: Indices = self._slots.take(keys.view(np.int64) & (len(self._slots) - 1)).astype(np.intp)
         missed = (self.keys.take(rows) != keys).nonzero()[0]
         if len(missed):
-            rows[missed] = [self._collided[key] for key in keys[missed].tolist()]
+            rows[missed] = found = [self._collided.get(key, -1) for key in keys[missed].tolist()]
+            if -1 in found:
+                raise ShopBehindError
         return rows
 
     def prefer(self, item_ids: Collection[str]) -> None:

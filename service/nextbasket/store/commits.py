@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from nextbasket.customers.baskets import Basket
-from nextbasket.customers.pages import is_paged
+from nextbasket.customers.pages import is_paged, may_have_pages
 from nextbasket.shop.counts import total
 from nextbasket.store import keys
 from nextbasket.store.records import Update, encode_entry, profile_fields, timeline_member
@@ -71,7 +71,7 @@ def _steps(update: Update, user_key: int, timeline_key: int) -> Iterator[_Step]:
     elif update.drop_profile:
         dropped += keys.HEAD, keys.TAIL
     unpaged = update.drop_profile or (update.profile and not is_paged(update.profile.head))
-    if unpaged and record.profile and is_paged(record.profile.head):
+    if unpaged and record.profile and may_have_pages(record.profile.head):
         dropped += keys.PAGES
     for name, value in ((keys.MUTED, update.muted), (keys.MERGES, update.merges)):
         if value:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextbasket.customers.statistics import Array, Statistics, item_keys
+from nextbasket.arrays import Integers, Mask
+from nextbasket.customers.statistics import Statistics, item_keys
 from nextbasket.model.bundle import Bundle
 from nextbasket.model.recommender import Recommender
 from nextbasket.scoring.query import Query, Recommendation, Strategy
@@ -17,10 +18,12 @@ from nextbasket_training.progress import SILENT, Progress
 from nextbasket_training.replay import Replay
 from nextbasket_training.timeline import Event
 
+QueryOf = Callable[[Event, Statistics], Query]
+
 
 class Contender(NamedTuple):
     bundle: Bundle
-    query: Callable[[Event, Statistics], Query]
+    query: QueryOf
 
 
 def asking(bundle: Bundle, strategy: Strategy | None, k: int) -> Contender:
@@ -35,44 +38,50 @@ class Predictions:
     lists: dict[str, list[list[Recommendation]]]  # by contender
 
     @property
-    def sizes(self) -> Array:
+    def sizes(self) -> Integers:
         return np.array([len(event.basket.items) for event in self.events])
 
     @property
-    def earlier(self) -> Array:
+    def earlier(self) -> Integers:
         return np.array([event.earlier for event in self.events])
 
     def item_ids(self, name: str) -> list[list[str]]:
         return [[item.item_id for item in items] for items in self.lists[name]]
 
-    def hits(self, name: str, k: int) -> Array:
+    def hits(self, name: str, k: int) -> Mask:
         return hit_matrix(self.item_ids(name), [event.basket.items for event in self.events], k)
 
 
 def predict(
     split: Split, contenders: Mapping[str, Contender], min_history: int = 0, progress: Progress = SILENT
 ) -> Predictions:
+    """Each bundle serves a shop of its own, as it would alone."""
+    bundles, lists = {id(bundle): bundle for bundle, _ in contenders.values()}, {}
+    for bundle in bundles.values():
+        queries = {name: contender.query for name, contender in contenders.items() if contender.bundle is bundle}
+        result = _predict(split, bundle, queries, min_history, progress)
+        lists |= result.lists
+    return Predictions(result.events, result.repeats, {name: lists[name] for name in contenders})
+
+
+def _predict(
+    split: Split, bundle: Bundle, queries: Mapping[str, QueryOf], min_history: int, progress: Progress
+) -> Predictions:
     replay = Replay()
-    bundles = {id(contender.bundle): contender.bundle for contender in contenders.values()}
-    recommenders = {key: Recommender(bundle, replay.shop) for key, bundle in bundles.items()}
+    replay.shop.adopt(bundle.network.items)
+    recommender = Recommender(bundle, replay.shop)
     replay.reveal(split.history)
     asked = [n for n, event in enumerate(split.future) if event.earlier >= min_history]
-    result = Predictions([], [], {name: [] for name in contenders})
+    result = Predictions([], [], {name: [] for name in queries})
     for questions in replay.questions(split.future, progress.over(asked, "Predicting")):
         # A basket of the same moment is not an earlier one.
         batch = [(event._replace(earlier=int(past.habits.baskets)), past) for event, past in questions]
         batch = [(event, past) for event, past in batch if event.earlier >= min_history]
         known = {event.user_id: past for event, past in batch if past.habits.baskets}
-        profiles = {
-            key: dict(zip(known, recommender.profiles(list(known.values())), strict=True))
-            for key, recommender in recommenders.items()
-        }
-        for name, (bundle, query) in contenders.items():
-            requests = [
-                Request(event.user_id, query(event, past), *profiles[id(bundle)].get(event.user_id, ()))
-                for event, past in batch
-            ]
-            result.lists[name] += [answer.items for answer in recommenders[id(bundle)].recommend(requests)]
+        profiles = dict(zip(known, recommender.profiles(list(known.values())), strict=True))
+        for name, query in queries.items():
+            requests = [Request(e.user_id, query(e, past), *profiles.get(e.user_id, ())) for e, past in batch]
+            result.lists[name] += [answer.items for answer in recommender.recommend(requests)]
         for event, past in batch:
             counts = past.rows_of(item_keys(event.basket.items))["count"]
             result.events.append(event)

@@ -9,13 +9,14 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim.lr_scheduler import OneCycleLR
 
-from nextbasket.customers.statistics import Array
-from nextbasket.model.bundle import Graph, Tables
+from nextbasket.arrays import Indices, Mask
+from nextbasket.model.graph import Graph
 from nextbasket.scoring.ranking import MAX_BATCH, ranked
-from nextbasket.scoring.signals import SIGNALS
+from nextbasket.scoring.signals import SignalNames
+from nextbasket.scoring.tables import Tables
 from nextbasket_training.blend.examples import Batch, Example, batch_of
 from nextbasket_training.blend.model import Blend, ServedBlend
-from nextbasket_training.export import to_onnx
+from nextbasket_training.export import Inputs, to_onnx
 from nextbasket_training.metrics import ideal_dcg, ndcg
 from nextbasket_training.progress import Progress
 
@@ -28,6 +29,7 @@ _CPU = torch.device("cpu")
 
 
 def fit_blend(
+    names: SignalNames,
     examples: Sequence[Example],
     validation: Sequence[Example],
     seed: int,
@@ -38,7 +40,7 @@ def fit_blend(
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
     sample = batch_of(examples[:: -(len(examples) // 5_000 + 1)], _CPU)
-    blend = Blend(sample.signals, sample.visits).to(device)
+    blend = Blend(names, sample.signals, sample.visits).to(device)
     # The fewer the examples, the more noise and decay hold the blend near where it starts.
     blend.by_signals.noise = min(1, 500 / len(examples)) if len(examples) < 10_000 else 0
     blend.by_visit.noise = min(1, 5_000 / len(examples))
@@ -76,10 +78,10 @@ def fit_blend(
 def export_blend(blend: Blend, tables: Tables, examples: Sequence[Example]) -> Graph:
     rng = np.random.default_rng(0)
 
-    def inputs(requests: int) -> list[Array]:
+    def inputs(requests: int) -> Inputs:
         batch = batch_of([examples[n % len(examples)] for n in range(requests)], _CPU)
         vectors = (rng.random((requests, table.shape[1]), np.float32) - 0.5 for table in (tables.output, tables.taste))
-        signals, owner = batch.signals[: len(SIGNALS)].contiguous().numpy(), batch.owner.numpy()
+        signals, owner = batch.signals[: len(blend.names.per_candidate)].contiguous().numpy(), batch.owner.numpy()
         return [signals, batch.visits.numpy(), *vectors, owner, rng.integers(len(tables.output), size=len(owner))]
 
     axes = {"signals": {1: "candidates"}} | {name: {0: "requests"} for name in ("visits", "state", "taste")}
@@ -88,7 +90,7 @@ def export_blend(blend: Blend, tables: Tables, examples: Sequence[Example]) -> G
     )
 
 
-def hits_of(blend: Blend, examples: Sequence[Example]) -> Array:
+def hits_of(blend: Blend, examples: Sequence[Example]) -> Mask:
     return _validate(blend, examples, _CPU)[1]
 
 
@@ -104,14 +106,14 @@ def _ranking_loss(ranks: Tensor, batch: Batch) -> Tensor:
 @torch.no_grad()
 def _best_first(
     blend: Blend, examples: Sequence[Example], device: torch.device
-) -> Iterator[tuple[Batch, Tensor, list[Array]]]:
+) -> Iterator[tuple[Batch, Tensor, list[Indices]]]:
     for start in range(0, len(examples), MAX_BATCH):
         batch = batch_of(examples[start : start + MAX_BATCH], device)
         ranks, owner = blend.rank(batch.signals, batch.visits, batch.owner), batch.owner.cpu().numpy()
         yield batch, ranks, ranked(ranks.exp().cpu().numpy(), owner, np.ones(len(owner), bool), len(batch.sizes))
 
 
-def _validate(blend: Blend, examples: Sequence[Example], device: torch.device) -> tuple[float, Array]:
+def _validate(blend: Blend, examples: Sequence[Example], device: torch.device) -> tuple[float, Mask]:
     loss, hits = 0.0, []
     blend.eval()
     for batch, ranks, orders in _best_first(blend, examples, device):

@@ -1,11 +1,15 @@
 """The blend: ranks a user's candidates, and turns the ranking into probabilities without changing it."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nextbasket.model.bundle import Tables
-from nextbasket.scoring.signals import SIGNALS
+from nextbasket.scoring.signals import SignalNames
+from nextbasket.scoring.signals.clock import VISIT_CLOCK
+from nextbasket.scoring.signals.trends import EXPECTED_SCALE
+from nextbasket.scoring.tables import Tables
 
 HIDDEN, NARROW, VISIT_HIDDEN = 64, 32, 32
 MATCHES = (
@@ -19,8 +23,7 @@ MATCHES = (
     "item_again_soon",
     "item_again_after_first",
 )
-# The perceptron corrects the sum of these, so a shop too small to teach it anything still gets a sound list.
-_EXPECTED, _CART_LIFT = SIGNALS.index("expected"), SIGNALS.index("cart_lift")
+REQUIRED_SIGNALS = ("expected", "cart_lift", *VISIT_CLOCK)  # it reads these by name, and any others alike
 
 
 class Matches(nn.Module):
@@ -28,9 +31,11 @@ class Matches(nn.Module):
 
     items: Tensor
     parts: Tensor
+    clock_columns: Tensor
 
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: Tables, names: SignalNames) -> None:
         super().__init__()
+        self.register_buffer("clock_columns", torch.tensor([names.per_visit.index(name) for name in VISIT_CLOCK]))
         output, taste, rhythm = map(torch.from_numpy, (tables.output, tables.taste, tables.rhythm))
         known, strength = (output != 0).any(dim=1, keepdim=True).float(), taste.norm(dim=1, keepdim=True)
         columns = [
@@ -47,7 +52,8 @@ class Matches(nn.Module):
         self.parts[0, output.shape[1]] = 3  # brings a typical logit near the zero of an unknown item
 
     def forward(self, visits: Tensor, state: Tensor, taste: Tensor, owner: Tensor, item_index: Tensor) -> Tensor:
-        has_state, clock = state[:, -1:], visits[:, -4:]
+        has_state = state[:, -1:]  # a network ends each state with a 1, for its bias
+        clock = visits.index_select(1, self.clock_columns)
         users = torch.cat([state, has_state, taste, has_state, clock, has_state, has_state, has_state], dim=1)
         return self.parts @ (functional.embedding(item_index, self.items) * functional.embedding(owner, users)).T
 
@@ -77,15 +83,16 @@ class Standardised(nn.Module):
 
 
 class Blend(nn.Module):
-    """`signals` has shape (SIGNALS + MATCHES, candidates), and `visits` (requests, VISIT_SIGNALS)."""
+    """`signals` has shape (names.per_candidate + MATCHES, candidates), and `visits` (requests, names.per_visit)."""
 
     signal_ceiling: Tensor
     visit_floor: Tensor
     visit_ceiling: Tensor
 
-    def __init__(self, signals: Tensor, visits: Tensor) -> None:
+    def __init__(self, names: SignalNames, signals: Tensor, visits: Tensor) -> None:
         """Takes samples of its inputs. A value beyond them, such as that of a years-old basket, is cut back."""
         super().__init__()
+        self.names = names
         self.register_buffer("signal_ceiling", signals.amax(dim=1, keepdim=True))
         self.register_buffer("visit_floor", visits.amin(dim=0))
         self.register_buffer("visit_ceiling", visits.amax(dim=0))
@@ -104,7 +111,9 @@ class Blend(nn.Module):
             hidden + functional.embedding(owner, self.widen(self.by_visit(self._bounded(visits)).relu()))
         )
         correction = functional.linear(self.last, torch.relu(self.narrow(hidden)))[0]
-        return signals[_EXPECTED] - 13.8 + signals[_CART_LIFT] + correction  # log(1e-6) takes a scale out again
+        # The perceptron only corrects this sum, so a shop too small to teach it anything still gets a sound list.
+        expected, cart_lift = (signals[self.names.per_candidate.index(name)] for name in ("expected", "cart_lift"))
+        return expected + math.log(EXPECTED_SCALE) + cart_lift + correction
 
     def calibrated(self, ranks: Tensor, visits: Tensor, owner: Tensor) -> Tensor:
         """Logits that rise with the rank, by a shift and three slopes that depend on the visit."""
@@ -124,7 +133,7 @@ class ServedBlend(nn.Module):
 
     def __init__(self, blend: Blend, tables: Tables) -> None:
         super().__init__()
-        self.blend, self.matches = blend, Matches(tables)
+        self.blend, self.matches = blend, Matches(tables, blend.names)
 
     def forward(
         self, signals: Tensor, visits: Tensor, state: Tensor, taste: Tensor, owner: Tensor, item_index: Tensor

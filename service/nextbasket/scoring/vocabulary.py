@@ -1,0 +1,36 @@
+"""Translates between a worker's item rows and what a model knows of those items."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nextbasket.arrays import Indices
+from nextbasket.scoring.tables import Tables
+from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item_table import ItemTable
+
+
+class Vocabulary:
+    """An item's bundle_index is its place among the bundle's items, or `unknown`. The network's items come first."""
+
+    def __init__(self, items: Sequence[ItemFacts], tables: Tables, item_table: ItemTable) -> None:
+        self.tables, self.unknown = tables, len(items)
+        rows = item_table.register([item.item_id for item in items])
+        self.item_rows = rows[: tables.unknown]  # by item_index
+        self._bundle_index = np.full(len(item_table) + 1, self.unknown)  # the last serves items that appear later
+        self._bundle_index[rows] = np.arange(len(items))
+
+        # These three are by bundle_index. The code of no category is 0.
+        codes: dict[str | None, int] = {None: 0}
+        self.category = np.array([*(codes.setdefault(item.category, len(codes)) for item in items), 0])
+        self.words, self.word_weights = (np.pad(each, ((0, 1), (0, 0))) for each in (tables.words, tables.word_weights))
+
+        self.categories = len(codes)
+        self.loyalty = np.zeros((tables.loyalty.shape[1], len(codes)), np.float32)  # a column for each category
+        self.loyalty[:, self.category[:-1]] = tables.loyalty.T
+
+    def bundle_index(self, item_rows: Indices) -> Indices:
+        return self._bundle_index.take(item_rows, mode="clip")
+
+    def item_index(self, bundle_index: Indices) -> Indices:
+        return np.minimum(bundle_index, self.tables.unknown)
