@@ -63,3 +63,25 @@ def test_a_long_history_keeps_its_staple_in_a_bounded_head_and_loses_nothing():
 def test_a_profile_of_another_format_asks_for_a_refold():
     head, tail = pack(fold([basket(0, "milk")]))
     assert unpack(b"\xff\xff" + head[2:], tail) is None
+
+
+@pytest.mark.parametrize("hour", [9, 23.5])
+def test_an_order_an_hour_later_belongs_to_the_same_visit(hour):
+    statistics = fold([basket(day + (hour + later) / 24, "tea") for day in (0, 30, 60) for later in (0, 1)])
+    (tea,), habits = statistics.rows, statistics.habits
+    assert (tea["count"], tea["visits"], tea["last_quantity"], tea["earlier_quantity"]) == (6, 3, 2, 2)
+    assert tea["visit_gaps"].tolist() == pytest.approx([30, 30, 0], abs=0.05)
+    assert (habits.visits, habits.visit_gap_1, habits.visit_gap_2, habits.visit_gap_3) == (3, 30, 30, 0)
+    assert habits.visits_30 == 1 + 0.5 + 0.25
+
+
+def test_orders_around_the_clock_make_one_visit_a_day():
+    statistics = fold([basket(hour / 24, "tea") for hour in range(72)])
+    assert statistics.habits.visits == statistics.rows["visits"] == 3
+
+
+def test_a_basket_dated_1970_is_a_purchase_but_starts_no_gap():
+    statistics = fold([Basket("null date", 0, {"tea": 1}), basket(0, "tea"), basket(40, "tea")])
+    (tea,), habits = statistics.rows, statistics.habits
+    assert (tea["count"], tea["visits"], tea["visit_gaps"].tolist()) == (3, 2, [40, 0, 0])
+    assert tea["last_s"] - tea["first_s"] == habits.last_visit_s - habits.first_visit_s == 40 * 86_400

@@ -54,6 +54,6 @@ def test_an_interval_needs_somebody_to_have_bought_the_item_again():
     assert np.isnan(empg.usual_interval_days(*ann("ladder", 90)))
 
 
-def test_a_basket_dated_1970_counts_as_a_gap_of_a_year():
+def test_a_basket_dated_1970_makes_no_gap():
     counts = counts_of([[Basket("null date", 0, {"milk": 1}), basket(0, "milk")]])
-    assert counts["span_minutes"] == {"milk": 365 * 24 * 60}
+    assert "span_minutes" not in counts

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDDoubles
+from numpy.typing import NDArray
 from scipy.sparse.linalg import svds
 
 from nextbasket.arrays import Doubles, Floats, Indices
@@ -53,7 +53,7 @@ def gamma_priors(corpus: Corpus, rows: Indices) -> Floats:
     pairs, first, counts = np.unique(users * items + lines.col, return_index=True, return_counts=True)
     exposure = np.maximum(months.max() - months[first], 0.25)
 
-    def summed(values: Doubles) -> Doubles:
+    def summed(values: NDArray[np.floating]) -> Doubles:
         """By item, with the store as a few buyers more, and then the store alone."""
         sums: Doubles = np.append(np.bincount(pairs % items, values, items), 0) + 5 * values.mean()
         return sums
@@ -111,7 +111,7 @@ def loyalties(events: Sequence[Event], group_of: Mapping[str, str | None]) -> di
     return {name: np.log((own[0] / store + 30) / (own[1] + 30)) for name, own in counts.items() if name}
 
 
-def name_words(names: Sequence[str | None]) -> tuple[NDDoubles[np.int16], Floats]:
+def name_words(names: Sequence[str | None]) -> tuple[NDArray[np.int16], Floats]:
     """Each name's rarest words among those that another name shares, as codes and as TF-IDF weights."""
     texts = [sorted(set(re.findall(r"\w+", (name or "").casefold()))) for name in names]
     counts = Counter(word for words in texts for word in words)

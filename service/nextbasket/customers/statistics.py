@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nextbasket.arrays import Floats, Keys, Records
 from nextbasket.customers.baskets import DAY_SECONDS
 
 Array = NDArray[Any]
@@ -32,11 +33,16 @@ CLOCK = slice(FOCUS + 1, None)
 FIXED_POINT = 64
 PATTERN_BASKETS = 32
 
+# A visit is a basket together with those that follow on the same UTC day, or within this time of it.
+VISIT_SECONDS = DAY_SECONDS // 2
+# After a longer silence, visits and their gaps are counted afresh. So a basket dated 1970 spoils no interval.
+LONGEST_GAP_DAYS = 730
+
 ROW = np.dtype(
     [
         ("key", "<u8"),
         ("count", "<u4"),
-        ("first_s", "<u4"),
+        ("first_s", "<u4"),  # of the first purchase that `visits` counts
         ("last_s", "<u4"),
         ("first_basket", "<u4"),  # the user's baskets are numbered from 1
         ("last_basket", "<u4"),
@@ -45,6 +51,10 @@ ROW = np.dtype(
         ("quantity", "<f4"),  # running mean
         ("gap_days", "<f4"),  # between the last two purchases
         ("sums", "<i2", (len(FADING),)),  # fixed point, as they stood at the last purchase
+        ("visits", "<u2"),  # on which the item was bought
+        ("visit_gaps", "<f2", (3,)),  # days between the last four of them, latest first; zero where there is none
+        ("last_quantity", "<f2"),  # summed over the last of them
+        ("earlier_quantity", "<f2"),  # running mean over the others
     ]
 )
 
@@ -63,6 +73,15 @@ class Habits(NamedTuple):
     recent_lines: float = 0
     recent_repeats: float = 0
     recent_days: float = 0
+    visits: float = 0
+    first_visit_s: float = 0
+    last_visit_s: float = 0  # when it began
+    visit_gap_1: float = 0  # days between the last two visits
+    visit_gap_2: float = 0  # the gap before that
+    visit_gap_3: float = 0
+    visits_7: float = 0  # as of the last visit, each counting half after this many days
+    visits_30: float = 0
+    visits_120: float = 0
 
 
 HABIT_DECAY = 0.85
@@ -71,13 +90,13 @@ HABIT_DECAY = 0.85
 @dataclass(frozen=True, slots=True)
 class Statistics:
     habits: Habits
-    rows: Array  # of ROW, one per item bought, sorted by key
+    rows: Records  # of ROW, one per item bought, sorted by key
 
     def precedes(self, timestamp_us: int) -> bool:
         """Whether `advance` may take a basket of this time. Otherwise the history must be folded again."""
         return not self.habits.baskets or self.habits.last_us < timestamp_us
 
-    def rows_of(self, keys: Array) -> Array:
+    def rows_of(self, keys: Keys) -> Records:
         """The rows of these items; all zero for an item that the user never bought."""
         found = np.zeros(len(keys), ROW)
         if len(self.rows):
@@ -94,7 +113,7 @@ def _digest(item_id: str) -> bytes:
     return blake2b(item_id.encode(), digest_size=8).digest()
 
 
-def item_keys(item_ids: Iterable[str]) -> Array:
+def item_keys(item_ids: Iterable[str]) -> Keys:
     """64-bit hashes, so that rows have one width and depend on no shared dictionary."""
     return np.frombuffer(b"".join(map(_digest, item_ids)), "<u8")
 
@@ -110,9 +129,9 @@ def clock(time_s: float) -> tuple[float, float, float, float]:
     return math.cos(days), math.sin(days), math.cos(days / 7), math.sin(days / 7)
 
 
-def faded_sums(rows: Array, baskets_since: Array, days_since: Array) -> Array:
+def faded_sums(rows: Records, baskets_since: Floats, days_since: Floats) -> Floats:
     """The fading sums, shape (sums, rows), this long after each row's last purchase."""
-    sums: Array = FADE_RATES[:, :1] * baskets_since
+    sums: Floats = FADE_RATES[:, :1] * baskets_since
     sums += FADE_RATES[:, 1:] * days_since - math.log2(FIXED_POINT)
     np.exp2(np.maximum(sums, -60, out=sums), out=sums)  # further down, floats turn subnormal and slow
     sums *= rows["sums"].T

@@ -106,14 +106,12 @@ def _suggest(logits: Floats, votes: Floats, bought: _Rows) -> tuple[Indices, Ind
     """Owners, items and their votes: the network's best of the items not bought, then the neighbours'."""
     scored = bought.item_index < logits.shape[1]
     logits[bought.owner[scored], bought.item_index[scored]] = -np.inf
-    by_network = top_cells(logits, SUGGESTED_BY_NETWORK, above=-np.inf)
+    by_network = owners, items = top_cells(logits, SUGGESTED_BY_NETWORK, above=-np.inf)
     their_votes = votes[by_network]
     votes[by_network] = votes[bought.owner, bought.item_index] = 0
-    by_neighbours = top_cells(votes, SUGGESTED_BY_NEIGHBOURS, above=0)
-    owner, item_index, amounts = map(
-        np.concatenate, zip((*by_network, their_votes), (*by_neighbours, votes[by_neighbours]), strict=True)
-    )
-    order = owner.argsort(kind="stable")
+    by_neighbours = more_owners, more_items = top_cells(votes, SUGGESTED_BY_NEIGHBOURS, above=0)
+    owner, item_index = np.concatenate([owners, more_owners]), np.concatenate([items, more_items])
+    amounts, order = np.concatenate([their_votes, votes[by_neighbours]]), owner.argsort(kind="stable")
     return owner.take(order), item_index.take(order), amounts.take(order)
 
 

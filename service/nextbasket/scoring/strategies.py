@@ -35,7 +35,7 @@ def by_formula(strategy: Strategy, candidates: Candidates, terms: RunGraph, weig
     scores = formula_scores(strategy if len(candidates.bought) else "popular", parts_of(candidates, terms), weights)
     if strategy != "popular" and len(candidates.cart.owner):
         # An item that always goes with the cart gains as much as the best item has.
-        return scores + np.minimum(candidates.cart_pull, 1) * scores.max(initial=0)
+        scores += np.minimum(candidates.cart_pull, 1) * scores.max(initial=0)
     return scores
 
 

@@ -23,7 +23,8 @@ class Vocabulary:
         # These three are by bundle_index. The code of no category is 0.
         codes: dict[str | None, int] = {None: 0}
         self.category = np.array([*(codes.setdefault(item.category, len(codes)) for item in items), 0])
-        self.words, self.word_weights = (np.pad(each, ((0, 1), (0, 0))) for each in (tables.words, tables.word_weights))
+        self.words = np.pad(tables.words, ((0, 1), (0, 0)))
+        self.word_weights = np.pad(tables.word_weights, ((0, 1), (0, 0)))
 
         self.categories = len(codes)
         self.loyalty = np.zeros((tables.loyalty.shape[1], len(codes)), np.float32)  # a column for each category

@@ -66,7 +66,7 @@ class ItemTable:
     def prefer(self, item_ids: Collection[str]) -> None:
         """Orders items that have sold equally: these first, in this order."""
         rows = self.register(item_ids)
-        self.tie_break = self.keys * _TIE
+        self.tie_break[:] = self.keys * _TIE
         self.tie_break[rows] = (1 + np.arange(len(rows), 0, -1) / len(rows)) * 2.0**64 * _TIE
         self.version += 1
 

@@ -56,8 +56,8 @@ def predict(
     split: Split, contenders: Mapping[str, Contender], min_history: int = 0, progress: Progress = SILENT
 ) -> Predictions:
     """Each bundle serves a shop of its own, as it would alone."""
-    bundles, lists = {id(bundle): bundle for bundle, _ in contenders.values()}, {}
-    for bundle in bundles.values():
+    lists: dict[str, list[list[Recommendation]]] = {}
+    for bundle in {id(bundle): bundle for bundle, _ in contenders.values()}.values():
         queries = {name: contender.query for name, contender in contenders.items() if contender.bundle is bundle}
         result = _predict(split, bundle, queries, min_history, progress)
         lists |= result.lists

@@ -65,7 +65,7 @@ class ExampleMaker:
             chance[~bought] = np.clip(15e-6 * np.exp(expected) + companions / 4, _LEAST_KEPT, 1)[~bought]
         kept = np.flatnonzero(candidates.eligible & (not sampling or sampling.random(len(chance)) < chance))
         kept = kept[np.argsort(candidates.owner[kept], kind="stable")]
-        owner, bought, weight = candidates.owner[kept], bought[kept], 1 / chance[kept]
+        owner, bought, weight = candidates.owner[kept], bought[kept], np.reciprocal(chance[kept])
         inputs = visits, candidates.state, candidates.taste, owner, candidates.item_index[kept]
         matches = self.matches(*map(torch.from_numpy, inputs))
         halves = torch.cat([torch.from_numpy(values.T[kept]), matches.T], dim=1).half().numpy()

@@ -12,7 +12,7 @@ from nextbasket.scoring.candidates import Candidates
 
 # Each signal of a group, or none if all are zero. An array is zero beyond its end, so a signal of the
 # customer's own purchases covers only `candidates.bought`.
-Values = Mapping[str, NDArray[np.number[Any]]]
+Values = Mapping[str, NDArray[Any]]
 Compute = Callable[[Candidates, "Signals"], Values]
 _ZERO = np.zeros(0, np.float32)
 
@@ -43,13 +43,13 @@ def group(scales: Mapping[str, float | None], version: int, per_visit: bool = Fa
     return declare
 
 
-class Signals(dict[str, NDArray[np.number[Any]]]):
+class Signals(dict[str, NDArray[Any]]):
     """One batch's values by name, before scaling. Reading one computes its group, so a group may read another."""
 
     def __init__(self, candidates: Candidates, empg_threshold: float) -> None:
         self.candidates, self.empg_threshold = candidates, empg_threshold
 
-    def __missing__(self, name: str) -> NDArray[np.number[Any]]:
+    def __missing__(self, name: str) -> NDArray[Any]:
         values = GROUP_OF[name].compute(self.candidates, self) or dict.fromkeys(GROUP_OF[name].scales, _ZERO)
         self.update(values)
         return values[name]
