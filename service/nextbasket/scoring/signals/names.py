@@ -17,7 +17,7 @@ def name_likeness(candidates: Candidates, signals: Signals) -> Values:
     weights = vocabulary.word_weights.take(candidates.bundle_index, axis=0)
     cells = vocabulary.words.take(candidates.bundle_index, axis=0) + (candidates.owner * WORD_CODES)[:, None]
     votes = weights[own] * interest[:, None]
-    shared = np.bincount(cells[own].ravel(), votes.ravel(), requests * WORD_CODES).take(cells)
+    shared = np.bincount(cells[own].ravel(), votes.ravel(), requests * WORD_CODES).take(cells).astype(np.float32)
     shared[own] -= votes
     summed_interest = np.bincount(candidates.buyer, interest, requests) + 1
     return {"name_likeness": np.einsum("ij,ij->i", shared, weights) / summed_interest.take(candidates.owner)}
