@@ -3,10 +3,12 @@ import gzip
 import pytest
 
 from nextbasket.engine import NewBasket
-from nextbasket.jobs.backups import BackupError, restore_backup, write_backup
+from nextbasket.jobs.backup_file import BackupError
+from nextbasket.jobs.backups import restore_backup, write_backup
 from nextbasket.jobs.importing import import_orders
 from nextbasket.shop.catalogue import ItemFacts
 from nextbasket.store.keys import shard_of
+from nextbasket.store.records import Update
 from tests.planted import planted_histories
 from tests.stores import assert_sound, basket, derived, history, new, opened, orders_of
 
@@ -56,7 +58,7 @@ async def test_a_store_with_users_is_only_filled_and_only_on_request(engine, tmp
     await write_backup(engine, path := tmp_path / "backup")
     await engine.amend("anna", "1", new("1", None, "rye"))
     await engine.update_items([ItemFacts("tea", "New")])
-    await engine.forget("ben")
+    await engine.store.users.commit([[Update((await engine.store.users.read_whole(["ben"]))[0], erase=True)]])
     with pytest.raises(BackupError, match="--merge"):
         await restore_backup(engine, path)
     await restore_backup(engine, path, merge=True)

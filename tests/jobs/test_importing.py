@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from nextbasket.engine import StoreInfo
-from nextbasket.jobs import importing
+from nextbasket.jobs import bulk_edits
 from nextbasket.jobs.importing import ImportReport, import_orders
 from nextbasket.shop.catalogue import ItemFacts
 from tests.planted import planted_histories
@@ -13,8 +13,8 @@ HISTORIES = planted_histories(users=40, baskets=4)
 
 
 async def test_an_interrupted_import_is_finished_by_repeating_it(engine, monkeypatch, store_nodes):
-    monkeypatch.setattr(importing, "_BATCH_LINES", 20)
-    monkeypatch.setattr(importing, "_COMPACT_LINES", 200)
+    monkeypatch.setattr(bulk_edits, "_BATCH_LINES", 20)
+    monkeypatch.setattr(bulk_edits, "_COMPACT_LINES", 200)
 
     def interrupt(_):
         raise InterruptedError

@@ -50,7 +50,16 @@ def test_the_released_bundle_and_store_give_the_released_recommendations(http):
 
 
 def test_customers_and_items_read_as_they_did(http):
-    assert_repeated(http, [exchange for exchange in exchanges() if exchange["method"] == "GET"])
+    pats = exchanges("@")
+    assert_repeated(http, [each for each in exchanges() if each["method"] == "GET" and each not in pats])
+
+
+def test_two_spellings_of_an_email_address_have_become_one_customer(http):
+    pats = exchanges("@")
+    found = http.get(pats[0]["path"]).json()
+    for field in ("baskets", "cancelled", "muted"):
+        pinned = [entry for pat in pats for entry in pat["answer"][field]]
+        assert sorted(found[field], key=str) == sorted(pinned, key=str)
 
 
 async def test_the_released_store_is_sound_and_takes_writes(released_url, released_models):

@@ -31,6 +31,16 @@ def spare_id(guest: Basket) -> str:
     return f"{guest.basket_id[:_STEM]}~{content_digest(guest.basket_id + digest, {})}"
 
 
+def as_moved(account: Mapping[str, Entry], guest: Entry) -> Entry:
+    """A guest's entry, under the id that an earlier merge gave it."""
+    if isinstance(guest, Basket):
+        moved_id = spare_id(guest)
+    else:
+        stem = f"{guest.basket_id[:_STEM]}~"
+        moved_id = next((basket_id for basket_id in account if basket_id.startswith(stem)), guest.basket_id)
+    return replace(guest, basket_id=moved_id) if moved_id in account else guest
+
+
 def has_basket(account: Mapping[str, Entry], guest: Basket) -> bool:
     found = account.get(guest.basket_id), account.get(spare_id(guest))
     return any(isinstance(own, Basket) and own.timestamp_us == guest.timestamp_us for own in found)

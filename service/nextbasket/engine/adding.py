@@ -12,6 +12,7 @@ from nextbasket.engine.live_model import LiveModel
 from nextbasket.engine.results import Added, NewBasket
 from nextbasket.engine.writer import Writer
 from nextbasket.store.records import by_order
+from nextbasket.store.users import Wanted
 
 RETRY_WINDOW_US = 600 * SECOND_US
 
@@ -65,7 +66,7 @@ class Adder:
                 results[number] = place(draft, new, ids, read_us + offset_us)
             return draft
 
-        wanted = {user_id: [each for _, _, ids in own for each in ids] for user_id, own in queued.items()}
+        wanted = [Wanted(user_id, [each for _, _, ids in own for each in ids]) for user_id, own in queued.items()]
         for draft in (await self._writer.edit(wanted, change)).values():
             self.report(draft)
         return [results[number] for number in range(len(results))]

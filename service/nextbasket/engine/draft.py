@@ -1,6 +1,7 @@
 """A user while an edit works on them."""
 
 from nextbasket.customers.baskets import Basket, Cancellation, Entry
+from nextbasket.store.departures import Departure
 from nextbasket.store.records import Merges, Record
 
 
@@ -13,6 +14,7 @@ class Draft:
         self.muted: tuple[str, ...] | None = None
         self.merges: Merges | None = None
         self.erased = False
+        self.departure: Departure | None = None
 
     @property
     def is_edited(self) -> bool:

@@ -8,6 +8,7 @@ from nextbasket.engine.draft import Draft
 from nextbasket.engine.results import Amended, NewBasket
 from nextbasket.errors import InvalidInputError
 from nextbasket.limits import MAX_MUTED_ITEMS
+from nextbasket.store.departures import Departure
 
 
 def amend(draft: Draft, basket_id: str, new: NewBasket) -> Amended:
@@ -33,5 +34,11 @@ def unmute(draft: Draft, item_id: str) -> None:
 
 
 def forget(draft: Draft) -> bool:
-    draft.erased = bool(draft.record.revision)
-    return draft.erased
+    """Returns whether the user was known. An unknown one is marked too, since their orders may be yet to come."""
+    depart(draft, account_id=None)
+    return bool(draft.record.revision)
+
+
+def depart(draft: Draft, account_id: str | None) -> None:
+    at_us = now_us()
+    draft.erased, draft.departure = True, Departure(at_us, max(at_us, draft.record.last_us), account_id)

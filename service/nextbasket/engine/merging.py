@@ -16,7 +16,7 @@ from nextbasket.customers.baskets import Basket, Entry, content_digest
 from nextbasket.customers.combining import combined, has_basket
 from nextbasket.customers.ids import normalize_user_id
 from nextbasket.engine.draft import Draft
-from nextbasket.engine.edits import forget
+from nextbasket.engine.edits import depart
 from nextbasket.engine.writer import Writer, back_off
 from nextbasket.errors import InvalidInputError
 from nextbasket.limits import MAX_MUTED_ITEMS
@@ -39,11 +39,21 @@ async def merge(writer: Writer, guest_id: str, account_id: str) -> int:
         ]
         if in_the_way:
             await _settle(writer, *in_the_way[0], likely=(guest_id, account_id))
-        elif not guest.revision or await _begin(writer, guest, account):
+        elif guest.revision:
+            if await _begin(writer, guest, account):
+                break
+        elif await writer.edit_one(guest_id, (), lambda draft: _redirect_unknown(draft, account_id)):
             break
         await back_off(attempt)
     owned = (await _read(writer, account_id)).entries
     return sum(has_basket(owned, basket) for basket in baskets)
+
+
+def _redirect_unknown(draft: Draft, account_id: str) -> bool:
+    """The guest's orders may be yet to come, in a file or a late webhook."""
+    if not draft.record.revision:
+        depart(draft, account_id)
+    return draft.erased
 
 
 async def _begin(writer: Writer, guest: Record, account: Record) -> bool:
@@ -106,7 +116,7 @@ async def _move(writer: Writer, guest_id: str, account_id: str, token: str) -> b
     account, guest = await _read(writer, account_id), await _read(writer, guest_id)
     if token not in account.merges or token not in guest.merges:
         return False
-    forget(erasure := Draft(guest))
+    depart(erasure := Draft(guest), account_id)
     if not (await writer.land(_copy(guest, account, token)) and await writer.land(erasure)):
         return False
     await writer.edit_one(account_id, None, lambda draft: _unmark(draft, token))

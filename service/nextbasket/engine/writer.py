@@ -3,7 +3,7 @@
 import asyncio
 import random
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, TypeVar
 
 from nextbasket.customers.baskets import Basket
@@ -39,19 +39,18 @@ class Writer:
         self.users, self._profiler, self._live_shop = store.users, profiler, live_shop
         self._latest_edits: dict[str, asyncio.Event] = {}  # by user, set when that edit has ended
 
-    async def edit(
-        self, wanted: Mapping[str, Collection[str] | None], change: Callable[[Draft], Result]
-    ) -> dict[str, Result]:
+    async def edit(self, reads: Sequence[Wanted], change: Callable[[Draft], Result]) -> dict[str, Result]:
         """Takes, by user, the ids of the baskets that `change` looks at, or None for all. It may run many times.
 
         One worker's edits of a user wait their turn, since a race would reorder baskets and cost a refold.
         """
+        wanted = [each.user_id for each in reads]
         earlier = {self._latest_edits[user_id] for user_id in wanted if user_id in self._latest_edits}
         self._latest_edits |= dict.fromkeys(wanted, ended := asyncio.Event())
         try:
             for edit in earlier:
                 await edit.wait()
-            return await self._edit_until_landed([Wanted(*each) for each in wanted.items()], change)
+            return await self._edit_until_landed(list(reads), change)
         finally:
             ended.set()
             for user_id in wanted:
@@ -61,7 +60,7 @@ class Writer:
     async def edit_one(
         self, user_id: str, basket_ids: Collection[str] | None, change: Callable[[Draft], Result]
     ) -> Result:
-        return (await self.edit({user_id: basket_ids}, change))[user_id]
+        return (await self.edit([Wanted(user_id, basket_ids)], change))[user_id]
 
     async def land(self, draft: Draft) -> bool:
         """One try, for the draft of a whole record."""
@@ -125,14 +124,16 @@ class Writer:
 async def _plan(draft: Draft, read: Wanted) -> _Plan | Wanted:
     """Or what to read instead, where the record holds too little."""
     record = draft.record
-    update = Update(record, draft.changed, muted=draft.muted, merges=draft.merges, erase=draft.erased)
+    update = Update(
+        record, draft.changed, muted=draft.muted, merges=draft.merges, erase=draft.erased, departure=draft.departure
+    )
     added = sorted((entry for entry in draft.changed.values() if isinstance(entry, Basket)), key=by_order)
     replaced = map(record.entries.get, record.entries if draft.erased else draft.changed)
     removed = [entry for entry in replaced if isinstance(entry, Basket)]
     if not added and not removed:
         return _Plan(update)
     if (before := await statistics_of(record)) is None:
-        return Wanted(record.user_id, None)
+        return read._replace(basket_ids=None)
     if draft.erased:
         return _Plan(update, old=record.history())
     if not removed and before.precedes(added[0].timestamp_us):
@@ -142,7 +143,7 @@ async def _plan(draft: Draft, read: Wanted) -> _Plan | Wanted:
                 return read._replace(pages=pages.union(record.pages))
         return _Plan(update, before, new=added)
     if not record.whole:
-        return Wanted(record.user_id, None)
+        return read._replace(basket_ids=None)
     kept = (entry for entry in (record.entries | draft.changed).values() if isinstance(entry, Basket))
     return _Plan(update, old=record.history(), new=sorted(kept, key=by_order))
 

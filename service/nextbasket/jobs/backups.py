@@ -1,102 +1,68 @@
-"""All that cannot be derived again, as gzipped JSON Lines: a header, items, users. gzip's checksum guards the rest."""
+"""Saving and restoring all that cannot be derived again."""
 
-import gzip
-import os
-import zlib
-from collections.abc import AsyncIterator, Iterator
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import msgspec
-
-from nextbasket.customers.baskets import Basket, Cancellation, Entry
+from nextbasket.customers.baskets import Cancellation, Entry
+from nextbasket.customers.combining import combined
+from nextbasket.customers.ids import normalize_user_id
 from nextbasket.engine.draft import Draft
 from nextbasket.engine.engine import Engine
 from nextbasket.engine.results import Progress
-from nextbasket.errors import NextbasketError
-from nextbasket.jobs.importing import edit_in_bulk
-from nextbasket.shop.stored_item import StoredItem
+from nextbasket.engine.submissions import Submission
+from nextbasket.jobs.backup_file import (
+    BackupError,
+    SavedAgain,
+    SavedDepartures,
+    SavedItems,
+    SavedUser,
+    Section,
+    read_sections,
+    write_sections,
+)
+from nextbasket.jobs.bulk_edits import edit_in_bulk
 from nextbasket.store.keys import SHARDS, shard_of
-from nextbasket.store.records import Merges, Record
-
-BACKUP_FORMAT = 2
-
-
-class BackupError(NextbasketError):
-    """A backup cannot be written, read or restored."""
-
-
-class _Header(msgspec.Struct):
-    nextbasket_backup: int
-
-
-class _Items(msgspec.Struct, tag="items"):
-    items: list[StoredItem]
-
-
-class _User(msgspec.Struct, tag="user", omit_defaults=True):
-    user_id: str
-    baskets: list[Basket]
-    cancelled: list[Cancellation] = []
-    muted: tuple[str, ...] = ()
-    merges: Merges = {}
-
-    def entries(self) -> list[Entry]:
-        """Format 1 lists a cancellation as a basket without items."""
-        listed = (
-            basket if basket.items else Cancellation(basket.basket_id, basket.timestamp_us or None)
-            for basket in self.baskets
-        )
-        return [*listed, *self.cancelled]
-
-
-class _UserAgain(_User, tag="again"):
-    """A user who changed during the backup. It only adds to their first entry, if there is one."""
+from nextbasket.store.records import Record
 
 
 async def write_backup(engine: Engine, path: Path, progress: Progress = lambda users: None) -> int:
-    """Returns the number of users. The file appears whole or not at all, and only its owner can read it."""
-    users = 0
-    try:
-        with TemporaryDirectory(prefix=".nextbasket-", dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            with draft.open("wb") as raw:
-                with gzip.open(raw, "wb", compresslevel=3) as file:
-                    file.write(_line(_Header(BACKUP_FORMAT)))
-                    async for entry in _contents(engine):
-                        file.write(_line(entry))
-                        if type(entry) is _User:
-                            users += 1
-                            progress(1)
-                raw.flush()
-                os.fsync(raw.fileno())
-            draft.chmod(0o600)
-            draft.replace(path)
-    except OSError as error:
-        raise BackupError(f"{path} cannot be written: {error.strerror}.") from error
+    """Returns the number of users."""
+    store, users = engine.store, 0
+
+    async def sections() -> AsyncIterator[Section]:
+        nonlocal users
+        async for items in store.items.all():
+            yield SavedItems(items)
+        earlier_marks: set[bytes] = set()
+        async for shard, marks in store.departures.all():
+            earlier_marks.update(marks)
+            yield SavedDepartures(shard.number, marks)
+        revisions = [bytearray() for _ in SHARDS]
+        async for record in store.users.records():
+            revisions[shard_of(record.user_id).number] += record.revision
+            yield _saved(record, SavedUser)
+            users += 1
+            progress(1)
+        # A merge may have moved baskets from a guest who was not yet saved to an account that was.
+        async for record in store.users.changed_records(revisions):
+            yield _saved(record, SavedAgain)
+        async for shard, marks in store.departures.all():
+            if new_marks := [mark for mark in marks if mark not in earlier_marks]:
+                yield SavedDepartures(shard.number, new_marks, during_backup=True)
+
+    await write_sections(path, sections())
     return users
 
 
-async def _contents(engine: Engine) -> AsyncIterator[_Items | _User]:
-    async for items in engine.store.items.all():
-        yield _Items(items)
-    revisions = [bytearray() for _ in SHARDS]
-    async for record in engine.store.users.records():
-        revisions[shard_of(record.user_id).number] += record.revision
-        yield _saved(record, _User)
-    # A merge may have moved baskets from a guest who was not yet saved to an account that was.
-    async for record in engine.store.users.changed_records(revisions):
-        yield _saved(record, _UserAgain)
-
-
-def _saved(record: Record, kind: type[_User]) -> _User:
+def _saved(record: Record, kind: type[SavedUser]) -> SavedUser:
     cancelled = [entry for entry in record.entries.values() if isinstance(entry, Cancellation)]
     return kind(record.user_id, record.history(), cancelled, record.muted, record.merges)
 
 
 def count_users(path: Path) -> int:
     """Reads the whole file, so a damaged one is refused here."""
-    return sum(type(entry) is _User for entry in _entries(path))
+    return sum(type(section) is SavedUser for section in read_sections(path))
 
 
 async def restore_backup(
@@ -108,49 +74,47 @@ async def restore_backup(
         raise BackupError(
             "This store holds users already; restore into an empty one, or pass --merge to fill its gaps."
         )
-    for entry in _entries(path):
-        if isinstance(entry, _User):
-            break
-        await store.items.restore(entry.items)
-    under_way: dict[str, _User] = {}
+    earlier_marks: set[bytes] = set()  # a user in the file who has one was made anew, and keeps all of their baskets
+    spellings: defaultdict[str, list[SavedUser]] = defaultdict(list)  # format 1 kept an email's letter case
+    for section in read_sections(path):
+        if isinstance(section, SavedItems):
+            await store.items.restore(section.items)
+        elif isinstance(section, SavedDepartures):
+            await store.departures.restore(SHARDS[section.shard], section.marks)
+            earlier_marks.update(() if section.during_backup else section.marks)
+        elif (user_id := normalize_user_id(section.user_id)) != section.user_id:
+            spellings[user_id].append(section)
 
-    def histories(kind: type[_User]) -> Iterator[tuple[str, list[Basket]]]:
-        for user in _entries(path):
-            if isinstance(user, _User) and type(user) is kind:
-                under_way[user.user_id] = user
-                yield user.user_id, user.baskets
+    def submissions(kind: type[SavedUser]) -> Iterator[Submission]:
+        for user in read_sections(path):
+            if isinstance(user, SavedUser) and type(user) is kind and user.user_id == normalize_user_id(user.user_id):
+                yield _submission(user, spellings.pop(user.user_id, ()))
+        while spellings:
+            user_id, others = spellings.popitem()
+            yield _submission(SavedUser(user_id, []), others)
 
-    def change(draft: Draft, _: list[Basket]) -> str:
-        record, user = draft.record, under_way[draft.record.user_id]
-        for entry in user.entries():
-            if entry.basket_id not in record.entries:
-                draft.put(entry)
-        if set(user.muted) - set(record.muted):
-            draft.muted = tuple(dict.fromkeys(record.muted + user.muted))
-        if user.merges and not record.revision:
-            draft.merges = user.merges
-        return user.user_id
-
-    def done(user_id: str, _: list[Basket]) -> None:
-        progress(type(under_way.pop(user_id)) is _User)
-
-    for kind in (_User, _UserAgain):
-        await edit_in_bulk(engine, histories(kind), change, done)
+    for kind, done in ((SavedUser, lambda batch, _: progress(len(batch))), (SavedAgain, lambda *_: None)):
+        await edit_in_bulk(engine, submissions(kind), _fill_gaps, done, ignored_marks=earlier_marks)
     return users
 
 
-def _line(entry: msgspec.Struct) -> bytes:
-    return msgspec.json.encode(entry) + b"\n"
+def _submission(user: SavedUser, other_spellings: Sequence[SavedUser]) -> Submission:
+    entries: dict[str, Entry] = {entry.basket_id: entry for entry in user.entries()}
+    muted = user.muted
+    for other in other_spellings:
+        for entry in other.entries():
+            if moved := combined(entries.get(entry.basket_id), entry):
+                entries[moved.basket_id] = moved
+        muted += other.muted
+    return Submission(user.user_id, list(entries.values()), muted, user.merges)
 
 
-def _entries(path: Path) -> Iterator[_Items | _User]:
-    decoder: msgspec.json.Decoder[_Items | _User] = msgspec.json.Decoder(_Items | _User | _UserAgain)
-    try:
-        with gzip.open(path, "rb") as file:
-            if (found := msgspec.json.decode(file.readline(), type=_Header).nextbasket_backup) > BACKUP_FORMAT:
-                raise BackupError(
-                    f"{path} has format {found}, and this release reads {BACKUP_FORMAT}; upgrade nextbasket."
-                )
-            yield from map(decoder.decode, file)
-    except (OSError, EOFError, zlib.error, msgspec.DecodeError) as error:
-        raise BackupError(f"{path} is not a whole nextbasket backup: {error}.") from error
+def _fill_gaps(draft: Draft, saved: Submission) -> None:
+    record = draft.record
+    for entry in saved.entries:
+        if draft.get(entry.basket_id) is None:
+            draft.put(entry)
+    if set(saved.muted) - set(record.muted):
+        draft.muted = tuple(dict.fromkeys(record.muted + saved.muted))
+    if saved.merges and not record.revision:
+        draft.merges = saved.merges

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -10,16 +11,19 @@ from nextbasket.customers.baskets import Basket
 from nextbasket.customers.pages import is_paged, may_have_pages
 from nextbasket.shop.counts import total
 from nextbasket.store import keys
-from nextbasket.store.records import Update, encode_entry, profile_fields, timeline_member
+from nextbasket.store.departures import bucket_range, mark_of
+from nextbasket.store.records import Record, Update, encode_entry, profile_fields, timeline_member
 from nextbasket.store.router import Command, Script
 
 # Redis never undoes half a script, so every check comes first. A full Redis refuses only a script's first write.
 _COMMIT = Script("""
-local users = (#KEYS - 3) / 2
+local users, at = (#KEYS - 4) / 2, 2
 for user = 1, users do
-    if (redis.call('HGET', KEYS[2 + 2 * user], 'r') or '') ~= ARGV[1 + user] then return 0 end
+    local revision, marks, from, to = unpack(ARGV, at, at + 3)
+    if (redis.call('HGET', KEYS[3 + 2 * user], 'r') or '') ~= revision then return 0 end
+    if marks ~= '' and redis.call('ZLEXCOUNT', KEYS[4], from, to) ~= tonumber(marks) then return 0 end
+    at = at + 4
 end
-local at = users + 2
 while at <= #ARGV do
     local last = at + 2 + ARGV[at + 2]
     redis.call(ARGV[at], KEYS[tonumber(ARGV[at + 1])], unpack(ARGV, at + 3, last))
@@ -30,7 +34,7 @@ if ARGV[1] ~= '' then
 end
 return 1
 """)
-_USERS_KEY = 3
+_USERS_KEY, _DEPARTURES_KEY = 3, 4
 _MAX_WORDS = 1_000  # Lua unpacks at most 8,000 values; even, so that pairs stay together
 
 _Step = tuple[str, int, list[Any]]  # a command, its key's place in KEYS, and its other words
@@ -39,9 +43,9 @@ _Step = tuple[str, int, list[Any]]  # a command, its key's place in KEYS, and it
 def commit_command(shard: keys.Shard, updates: Sequence[Update]) -> Command:
     """Applies all of these updates to users of one shard, with one entry in its log, or none of them."""
     counts = updates[0].counts if len(updates) == 1 else total(update.counts for update in updates)
-    names = [shard.log, shard.log_ends, shard.users]
+    names = [shard.log, shard.log_ends, shard.users, shard.departures]
     arguments: list[Any] = [msgspec.msgpack.encode(counts) if counts else b""]
-    arguments += [update.record.revision for update in updates]
+    arguments += chain.from_iterable(_conditions(update.record) for update in updates)
     for update in updates:
         names += shard.user(update.record.user_id), shard.timeline(update.record.user_id)
         for command, key, words in _steps(update, user_key=len(names) - 1, timeline_key=len(names)):
@@ -51,10 +55,19 @@ def commit_command(shard: keys.Shard, updates: Sequence[Update]) -> Command:
     return _COMMIT(shard.slot, names, arguments)
 
 
+def _conditions(record: Record) -> tuple[bytes | int, ...]:
+    """A departure changes no revision where the user is unknown, so an edit that read the marks needs their number."""
+    if record.revision or record.marks is None:
+        return record.revision, b"", b"", b""
+    return record.revision, len(record.marks), *bucket_range(record.user_id)
+
+
 def _steps(update: Update, user_key: int, timeline_key: int) -> Iterator[_Step]:
     record = update.record
     if update.erase:
         yield from (("DEL", user_key, []), ("DEL", timeline_key, []), ("ZREM", _USERS_KEY, [record.user_id]))
+        if update.departure:
+            yield "ZADD", _DEPARTURES_KEY, [0, mark_of(record.user_id, update.departure)]
         return
     fields: list[Any] = [keys.REVISION, os.urandom(keys.REVISION_BYTES)]
     dropped: list[bytes] = []

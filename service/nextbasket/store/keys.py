@@ -45,6 +45,10 @@ class Shard:
         return self.prefix + "users"
 
     @property
+    def departures(self) -> str:
+        return self.prefix + "departures"
+
+    @property
     def log(self) -> str:
         return self.prefix + "log"
 

@@ -1,7 +1,7 @@
 """A user as the store holds them, a change to that, and their bytes."""
 
 import struct
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
@@ -12,6 +12,7 @@ from nextbasket.customers.pages import ALL_PAGES, is_paged, paginate, with_pages
 from nextbasket.customers.profile import Profile
 from nextbasket.shop.counts import Counts
 from nextbasket.store import keys
+from nextbasket.store.departures import Departure
 
 
 class MergeMark(msgspec.Struct, frozen=True):
@@ -58,6 +59,7 @@ class Record:
     entries: dict[str, Entry]  # by basket id
     whole: bool  # otherwise `entries` holds only the ids that were asked for
     pages: Collection[int]  # of which the profile holds every row
+    marks: Sequence[bytes] | None = None  # of departures, where they were asked for; some may be other users'
 
     def history(self) -> list[Basket]:
         return sorted((entry for entry in self.entries.values() if isinstance(entry, Basket)), key=by_order)
@@ -79,6 +81,7 @@ class Update:
     muted: tuple[str, ...] | None = None
     merges: Merges | None = None
     erase: bool = False
+    departure: Departure | None = None  # to mark, with an erasure
 
 
 def decode_record(user_id: str, fields: Mapping[bytes, bytes | None], whole: bool) -> Record:

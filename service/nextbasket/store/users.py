@@ -10,6 +10,7 @@ from nextbasket.customers.profile import Profile
 from nextbasket.errors import InvalidInputError
 from nextbasket.store import keys
 from nextbasket.store.commits import commit_command
+from nextbasket.store.departures import marks_command
 from nextbasket.store.keys import shard_of
 from nextbasket.store.records import TIME, Record, Update, decode_entry, decode_muted, decode_record, profile_fields
 from nextbasket.store.router import Command, Router, Script
@@ -35,6 +36,7 @@ class Wanted(NamedTuple):
     user_id: str
     basket_ids: Collection[str] | None = ()  # None: the whole user
     pages: Collection[int] = ()
+    marks: bool = False  # of departures
 
 
 class Summary(NamedTuple):
@@ -77,7 +79,7 @@ class Users:
 
     async def read(self, wanted: Sequence[Wanted]) -> list[Record]:
         commands: list[Command] = []
-        for user_id, basket_ids, pages in wanted:
+        for user_id, basket_ids, pages, _ in wanted:
             shard = shard_of(user_id)
             if basket_ids is None:
                 commands.append((shard.slot, ("HGETALL", shard.user(user_id))))
@@ -85,10 +87,13 @@ class Users:
                 fields = [keys.BASKET + basket_id.encode() for basket_id in basket_ids]
                 fields += map(keys.PAGES.__getitem__, pages)
                 commands.append((shard.slot, ("HMGET", shard.user(user_id), *_PLAIN_FIELDS, *fields)))
-        records, replies = [], await self._router.run(commands)
-        for (user_id, ids, _), (_, words), reply in zip(wanted, commands, replies, strict=True):
+        searches = [marks_command(each.user_id) for each in wanted if each.marks]
+        records, replies = [], await self._router.run(commands + searches)
+        marks = iter(replies[len(commands) :])
+        for (user_id, ids, _, with_marks), (_, words), reply in zip(wanted, commands, replies, strict=False):
             names, values = (reply[::2], reply[1::2]) if ids is None else (words[2:], reply)
             records.append(decode_record(user_id, dict(zip(names, values, strict=True)), whole=ids is None))
+            records[-1].marks = next(marks) if with_marks else None
         return records
 
     async def read_whole(self, user_ids: Iterable[str]) -> list[Record]:
