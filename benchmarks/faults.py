@@ -14,7 +14,7 @@ from tests.faults.drill import Outcome, run_drill
 from tests.faults.layouts import Cluster, Embedded, Single
 from tests.planted import CATALOGUE, planted_histories
 
-LAYOUTS = {"embedded": Embedded, "single": Single, "cluster": partial(Cluster, abrupt=True)}
+LAYOUTS = {"embedded": Embedded, "single": Single, "cluster": partial(Cluster, elections=True)}
 
 
 def main() -> int:

@@ -120,6 +120,7 @@ class RedisCluster:
             for master, replica in zip(self.masters, self.replicas, strict=False):
                 replica.cluster("REPLICATE", master.cluster("MYID"))
             wait_until(lambda: all(node.client.info()["master_link_status"] == "up" for node in self.replicas))
+            wait_until(lambda: all(node.client.wait(1, 100) for node in self.masters if self.replicas))
             wait_until(lambda: all(n.cluster("NODES").count(b"slave") == len(self.replicas) for n in self.nodes))
             self._running = stack.pop_all()
         return self

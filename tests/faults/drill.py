@@ -115,10 +115,13 @@ class _Drill:
         wait_until(lambda: self.http.get(f"/v1/users/{self.user_id}/recommendations").is_success)
         self._outage(lambda: client.config_set("maxmemory", 0))
 
-    def fail_over(self):
-        with ExitStack() as dead_master:
-            dead_master.enter_context(self.layout.failing_over(self.slot))
-            self._outage(dead_master.close)
+    def fail_over(self, stalled=False):
+        with ExitStack() as failover:
+            failover.enter_context(self.layout.failing_over(self.slot, stalled))
+            self._outage(failover.close)
+
+    def fail_over_to_stalled_replica(self):
+        self.fail_over(stalled=True)
 
     def reshard(self):
         for slot in (self.slot, keys.SHOP_SLOT):

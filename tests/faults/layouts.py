@@ -67,12 +67,13 @@ class _EmbeddedServer:
 class Cluster(ExitStack):
     """Three masters and three replicas."""
 
-    faults = ("fail_over", "reshard")
+    faults = ("fail_over", "fail_over_to_stalled_replica", "reshard")
 
-    def __init__(self, folder, abrupt=False):
-        """Unless `abrupt`, a master dies only once its replica has all its writes, so that none may be lost."""
+    def __init__(self, folder, elections=False):
+        """With `elections` the nodes notice a dead master themselves. That takes longer than telling its replica."""
         super().__init__()
-        self._cluster, self._abrupt = self.enter_context(RedisCluster(folder / "redis", replicas=True)), abrupt
+        self._cluster = self.enter_context(RedisCluster(folder / "redis", replicas=True))
+        self._elections = elections
         self.options = ["--redis-url", self._cluster.url]
 
     def url(self):
@@ -87,22 +88,30 @@ class Cluster(ExitStack):
         return self._cluster.move_slot(slot, masters[masters.index(self._cluster.owner(slot)) - 1])
 
     @contextmanager
-    def failing_over(self, slot):
-        """Inside, the slot's master is dead. Then its replica takes over, and it comes back as the replica."""
+    def failing_over(self, slot, stalled=False):
+        """Inside, the slot's master is dead. Then its replica takes over, and it comes back as the replica.
+
+        With `stalled`, the master lives on inside, and what it takes meanwhile never reaches the replica.
+        """
         cluster = self._cluster
         place = cluster.masters.index(master := cluster.owner(slot))
         replica = cluster.replicas[place]
         wait_until(lambda: _replication(replica)["master_link_status"] == "up")
-        if not self._abrupt:
-            master.client.client_pause(60_000, all=False)
-            written = _replication(master)["master_repl_offset"]
-            wait_until(lambda: _replication(replica)["slave_repl_offset"] >= written)
-        master.kill()
-        yield
-        if self._abrupt:
+        written = _replication(master)["master_repl_offset"]  # with what it took while the replica was away
+        wait_until(lambda: _replication(master).get("slave0", {}).get("offset", -1) >= written)
+        if stalled:
+            replica.pause()
+            yield
+            master.kill()
+            replica.kill()  # if it only went on, it would find those writes in its socket
+            replica.start()
+        else:
+            master.kill()
+            yield
+        if self._elections and not stalled:
             cluster.set_node_timeout(2_000)
         else:
-            replica.cluster("FAILOVER", "FORCE")
+            replica.cluster("FAILOVER", "TAKEOVER" if stalled else "FORCE")
         promoted = b"%s 127.0.0.1:%d" % (replica.cluster("MYID"), replica.port)
 
         def agrees(node):

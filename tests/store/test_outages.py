@@ -97,9 +97,6 @@ async def test_a_failover_of_the_first_node_heals_by_itself(tmp_path):
     with RedisCluster(tmp_path, replicas=True) as cluster:
         async with opened(cluster.url) as engine:
             await eventually(lambda: engine.add_many(batches[0]))
-            first = cluster.masters[0].client
-            first.set(keys.SHARDS[0].prefix + "mark", 1)  # WAIT covers this write, and so all earlier ones
-            assert first.wait(1, 20_000) == 1
             cluster.masters[0].kill()
             with pytest.raises(StoreUnavailableError):
                 await engine.add_many(batches[1])

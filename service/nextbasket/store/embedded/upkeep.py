@@ -64,8 +64,10 @@ class Upkeep:
         self._tried_at = time.monotonic()
         self._had_room = self._files.spare_bytes() > min(info["aof_current_size"], info["used_memory"])
         if self._had_room:
-            # As one transaction, no deletion falls between the two.
-            client.pipeline().bgrewriteaof().config_resetstat().execute()
+            together = client.pipeline(transaction=True)  # so that no deletion falls between the two
+            together.bgrewriteaof()
+            together.config_resetstat()
+            together.execute()
         else:
             log.warning("The disk lacks room to rewrite %s without its forgotten customers.", self._files.folder)
 
