@@ -18,10 +18,10 @@ ARG PIP_EXTRA_INDEX_URL
 RUN pip --python /opt/nextbasket/bin/python install --no-cache-dir --constraint constraints.txt '.[train]'
 
 FROM ${BASE} AS runtime
-RUN useradd --uid 10001 --create-home nextbasket && install -d -o nextbasket /models /data
-ENV PATH=/opt/nextbasket/bin:$PATH NEXTBASKET_MODELS=/models NEXTBASKET_DATA_DIR=/data
+RUN useradd --uid 10001 --create-home nextbasket && install -d -o nextbasket /models /data /backups /files
+ENV PATH=/opt/nextbasket/bin:$PATH NEXTBASKET_MODELS=/models NEXTBASKET_DATA_DIR=/data NEXTBASKET_BACKUPS=/backups
 USER 10001
-WORKDIR /home/nextbasket
+WORKDIR /files
 VOLUME /data
 ENTRYPOINT ["nextbasket"]
 

@@ -7,6 +7,8 @@ services:
     environment:
       NEXTBASKET_API_KEY: ${NEXTBASKET_API_KEY:?put a key in .env, as .env.example shows}
       NEXTBASKET_READ_KEY: ${NEXTBASKET_READ_KEY:-}
+      NEXTBASKET_SHOPIFY_SECRET: ${NEXTBASKET_SHOPIFY_SECRET:-}
+      NEXTBASKET_WOOCOMMERCE_SECRET: ${NEXTBASKET_WOOCOMMERCE_SECRET:-}
       NEXTBASKET_WORKERS: ${NEXTBASKET_WORKERS:-2}
       NEXTBASKET_REDIS_URL: &redis-url redis://redis:6379
     ports: ["${NEXTBASKET_PUBLISH:-127.0.0.1:8000}:8000"]
@@ -24,16 +26,33 @@ services:
   # docker compose run --rm cli train /orders/orders.csv
   cli:
     profiles: [cli]
-    build:
-      context: .
-      target: train
-      args: [PIP_EXTRA_INDEX_URL]
-    environment:
-      NEXTBASKET_REDIS_URL: *redis-url
-    volumes: ["models:/models", "./orders:/orders:ro"]
-    networks: [store]
-    depends_on: *redis-is-up
-    init: true
+    <<: &commands
+      build:
+        context: .
+        target: train
+        args: [PIP_EXTRA_INDEX_URL]
+      environment:
+        NEXTBASKET_REDIS_URL: *redis-url
+        NEXTBASKET_KEEP_BACKUPS: ${NEXTBASKET_KEEP_BACKUPS:-14}
+        NEXTBASKET_MAINTAIN_AT: ${NEXTBASKET_MAINTAIN_AT:-03:00}
+      # What a command writes goes here unless it is given a path, and so outlives its container.
+      working_dir: /files
+      volumes: ["models:/models", "backups:/backups", "files:/files", "./orders:/orders:ro"]
+      networks: [store]
+      depends_on: *redis-is-up
+      init: true
+
+  # Runs `nextbasket maintain` each day at NEXTBASKET_MAINTAIN_AT, in UTC. A failure shows in /v1/status.
+  maintain:
+    <<: *commands
+    entrypoint: [sh, -c]
+    command:
+      - |
+        while today=$$(date -u -d "$$NEXTBASKET_MAINTAIN_AT" +%s); do
+          sleep $$((86400 - ($$(date +%s) - today + 86400) % 86400))
+          nextbasket maintain
+        done
+    restart: unless-stopped
 
   redis:
     image: redis:7.4-alpine
@@ -52,5 +71,7 @@ networks:
   store: {internal: true}
 
 volumes:
+  backups:
+  files:
   models:
   redis:

@@ -1,5 +1,7 @@
+import os
 import subprocess
 import sys
+import time
 import zipfile
 from pathlib import Path
 
@@ -53,6 +55,29 @@ def test_compose_publishes_no_redis_and_ships_no_key():
     assert "ports" not in redis and all(COMPOSE["networks"][name]["internal"] for name in redis["networks"])
     assert COMPOSE["services"]["api"]["environment"]["NEXTBASKET_API_KEY"].startswith("${NEXTBASKET_API_KEY:?")
     assert all(line.endswith("=") for line in (ROOT / ".env.example").read_text().splitlines() if "_KEY=" in line)
+
+
+@pytest.mark.parametrize("name", ["cli", "maintain"])
+def test_what_a_command_writes_under_compose_outlives_its_container(name):
+    service, dockerfile = COMPOSE["services"][name], (ROOT / "Dockerfile").read_text()
+    volumes = dict(mount.split(":")[:2][::-1] for mount in service["volumes"])
+    (owned,) = (line.split() for line in dockerfile.splitlines() if "install -d -o nextbasket" in line)
+    assert "NEXTBASKET_BACKUPS=/backups" in dockerfile
+    for folder in (service["working_dir"], "/backups", "/models"):
+        assert volumes[folder] in COMPOSE["volumes"] and folder in owned
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the image has GNU date")
+@pytest.mark.parametrize("at", ["00:00", "08:30", "23:59"])
+def test_compose_runs_maintain_at_the_next_such_time(at):
+    service = COMPOSE["services"]["maintain"]
+    script = 'sleep() { echo $1; }; nextbasket() { echo "$@"; exit; }\n' + service["command"][0].replace("$$", "$")
+    before = int(time.time())
+    output = subprocess.check_output([*service["entrypoint"], script], env=os.environ | {"NEXTBASKET_MAINTAIN_AT": at})
+    seconds, command = output.split()
+    wakings = (time.gmtime(now + int(seconds)) for now in range(before, int(time.time()) + 1))
+    assert command == b"maintain" and 0 < int(seconds) <= 86_400
+    assert f"{at}:00" in [time.strftime("%H:%M:%S", waking) for waking in wakings]
 
 
 async def test_the_service_accepts_a_redis_with_composes_settings(start_redis, models_dir):

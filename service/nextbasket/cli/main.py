@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from nextbasket.cli import backup, demo, exporting, importing, models, serve, training
+from nextbasket.cli import backup, demo, exporting, importing, maintain, models, serve, training
 from nextbasket.errors import NextbasketError
 
 # A traceback's local variables would show keys and passwords.
@@ -21,6 +21,7 @@ app.command()(serve.serve)
 app.command()(serve.key)
 app.command()(exporting.export)
 app.add_typer(models.app, name="models")
+app.command()(maintain.maintain)
 app.command()(backup.backup)
 app.command()(backup.restore)
 app.command()(backup.check)

@@ -1,6 +1,7 @@
 """`nextbasket train` and `nextbasket evaluate`. The work is the training package's, which needs the extra `train`."""
 
 import os
+import sys
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from functools import partial
@@ -21,6 +22,7 @@ from nextbasket.model.train_options import BacktestOptions, LossName, NetworkNam
 
 if TYPE_CHECKING:
     from nextbasket.engine import Engine
+    from nextbasket.engine.engine import Opening
     from nextbasket.shop.catalogue import ItemFacts
 
     Shop = tuple[list[tuple[str, list[Basket]]], list[ItemFacts]]
@@ -91,6 +93,20 @@ def train(
             facts = _layered(files.catalogue(items, sold), facts)
     if not jobs.train_and_activate(histories, facts, models, TrainOptions(**asdict(model)), force):
         raise typer.Exit(LEFT_INACTIVE)
+
+
+def retrain(opening: "Opening", models: Path, model: ModelOptions) -> None:
+    """`train --from-redis`, as a job for another process. A worse model that stays inactive is no failure here."""
+    import asyncio
+
+    from nextbasket.engine import Engine
+
+    async def read() -> "Shop":
+        async with Engine.open(*opening) as engine:
+            return await _stored(engine)
+
+    training_jobs().train_and_activate(*asyncio.run(read()), models, TrainOptions(**asdict(model)))
+    sys.stdout.flush()  # its process is ended without notice
 
 
 @with_option_groups

@@ -1,6 +1,7 @@
 """A folder of bundles, and which of them serves."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
@@ -34,6 +35,7 @@ class Registry:
         """Only a bundle that loads can become active."""
         self.load(version)
         with self._lock():
+            self._folder(version)  # it may have been pruned meanwhile
             self._write([*(other for other in self.activations() if other != version), version])
 
     def rollback(self) -> str:
@@ -46,6 +48,18 @@ class Registry:
                     self._write(earlier)
                     return earlier[-1]
         raise BundleError(f"No earlier model in {self.models_dir} has been active, so there is none to go back to.")
+
+    def prune(self, keep: int) -> list[str]:
+        """Deletes and returns all versions but the `keep` newest, the active one and the one that `rollback` takes."""
+        if len(self.versions()) <= keep:
+            return []
+        with self._lock(), TemporaryDirectory(prefix=".writing-", dir=self.models_dir) as scratch:
+            versions = self.versions()
+            served = [version for version in self.activations() if version in versions]
+            old = [version for version in versions[:-keep] if version not in served[-2:]]
+            for version in old:  # moved first, so that none is ever seen half deleted
+                (self.models_dir / version).rename(Path(scratch, version))
+        return old
 
     def _folder(self, version: str) -> Path:
         if version not in self.versions():
