@@ -5,9 +5,11 @@ from pathlib import Path
 
 import httpx
 import pytest
+from fastapi import Request
 
 from nextbasket import limits
-from nextbasket.api.access import Access
+from nextbasket.api.access import Access, Permission
+from nextbasket.api.openapi import described
 from tests.api.answers import history, refusal
 from tests.api.applications import application, caller
 
@@ -109,6 +111,21 @@ async def test_a_full_worker_refuses_at_once_and_recovers(local, monkeypatch, li
     await barrier.wait()
     assert [response.status_code for response in await asyncio.gather(*held)] == [422] * 3
     assert refusal(await local.post(url, content="{", headers=JSON)) == (422, "body")
+
+
+async def test_uploads_without_a_key_do_not_crowd_out_other_callers(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_REQUESTS_IN_FLIGHT", 1)
+    app, barrier = application(tmp_path, Access()), asyncio.Barrier(2)
+
+    @app.post("/v1/hook", **described(Permission.SIGNED))
+    async def hook(request: Request) -> None: ...
+
+    held = asyncio.create_task(caller(app).post("/v1/hook", content=stalled(b"{", barrier)))
+    await asyncio.wait_for(barrier.wait(), 60)
+    assert refusal(await caller(app).post("/v1/hook")) == (503, None)
+    assert refusal(await caller(app).post("/v1/baskets", json={})) == (422, "baskets")
+    await barrier.wait()
+    assert (await held).status_code == 204
 
 
 async def test_a_stalled_upload_is_given_up(local, monkeypatch):

@@ -56,6 +56,11 @@ async def test_a_signed_route_gets_its_raw_body_without_a_key_and_within_the_lim
     assert refusal(await shop.post("/v1/hook", content=bytes(limits.MAX_BODY_BYTES + 1))) == (413, "body")
 
 
+@pytest.mark.parametrize("path", ["/v1/" + "a" * 5_000, "/" + "a" * 5_000, "/%00", "/%ff"])
+async def test_a_path_that_no_file_could_have_is_not_found(app, path):
+    assert refusal(await caller(app, FULL_KEY).get(path)) == (404, "path")
+
+
 async def test_added_middleware_sees_the_busy_routes(app):
     seen = []
 

@@ -1,11 +1,12 @@
+import json
 import shutil
 
 import pytest
 
 from nextbasket.api.metrics import BOUNDS, Metrics
-from nextbasket.api.outputs.status import LiveAccuracy, StoreName
+from nextbasket.api.outputs.status import LiveAccuracy
 from nextbasket.api.totals import Snapshots, Totals
-from nextbasket.cli.serve import _store_name
+from nextbasket.cli.store_options import store_location
 from nextbasket.engine import Engine
 from nextbasket.model.registry import Registry
 from tests.redis_servers import wait_until
@@ -33,7 +34,7 @@ def test_recent_latency_forgets_the_past_and_leaves_out_failures(metrics):
         snapshots.take()
     for status, seconds in ((200, 0.9), (503, 0.001), (503, 0.001), (404, 0.001)):
         metrics.request("GET", "/a", status, seconds)
-    (route,) = snapshots.recent_traffic().routes
+    (route,) = snapshots.recent_traffic(Totals(metrics)).routes
     assert (route.route, route.requests, route.refused, route.failed) == ("/a", 4, 1, 2)
     assert route.success_latency_counts == [int(bound == 1.0) for bound in [*BOUNDS, None]]
     assert route.success_seconds == pytest.approx(0.9)
@@ -56,7 +57,7 @@ def test_each_version_has_its_own_live_accuracy(metrics, two_versions):
     metrics.model_changed(old)
     totals = Totals(metrics)
     assert totals.accuracy() == {"newer": LiveAccuracy(2, 0.125, 0.75), old.version: LiveAccuracy(0, None, None)}
-    assert totals.values("accuracy_squared_gap_total", version="newer") == [0.25**2 + 1]
+    assert totals.sum("accuracy_squared_gap_total", version="newer") == 0.25**2 + 1
 
 
 def test_wrong_paths_are_counted_apart_from_the_consoles_files(http):
@@ -91,6 +92,18 @@ def test_a_damaged_version_is_marked_and_is_a_problem_once_active(start_service,
     assert mended["instance"] == status["instance"] != service.http.get("/v1/status").json()["instance"]
 
 
+def test_the_status_advises_a_retrain_when_a_signal_has_changed_since(start_service, two_versions, http):
+    file = two_versions.models_dir / two_versions.active() / "manifest.json"
+    manifest = json.loads(file.read_text())
+    signal = manifest["signals"][0]
+    manifest["signal_versions"][signal] = 0
+    file.write_text(json.dumps(manifest))
+    status = start_service(models=two_versions.models_dir).http.get("/v1/status").json()
+    assert (status["ready"], status["model_problem"]) == (True, None)
+    assert signal in status["model_advice"]
+    assert http.get("/v1/status").json()["model_advice"] is None
+
+
 def test_the_status_names_the_embedded_stores_folder(service):
     folder = service.log_file.parent / "data"
     assert service.http.get("/v1/status").json()["store"] == {"kind": "embedded", "location": str(folder.resolve())}
@@ -104,7 +117,7 @@ def test_the_status_names_the_embedded_stores_folder(service):
     ],
 )
 def test_a_stores_name_holds_no_password(url, shown):
-    assert _store_name(url, None) == StoreName("url", shown)
+    assert store_location(url, None) == shown
 
 
 async def test_a_failed_maintenance_shows_in_the_status_and_the_metrics(start_service, redis_url):

@@ -38,6 +38,7 @@ class Application(FastAPI):
 
     access: Access
     intake: Intake
+    signed_intake: Intake  # anyone may send to signed routes, and must not crowd out the callers who have a key
 
     def add_routes(self, router: APIRouter) -> None:
         """`include_router` would keep the routes' own class, and match each path twice."""
@@ -90,7 +91,7 @@ def create_app(settings: ServiceSettings) -> Application:
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # spans would hold paths, and so users' ids
     )
-    app.access, app.intake = settings.access, Intake()
+    app.access, app.intake, app.signed_intake = settings.access, Intake(), Intake()
     app.state.settings, app.state.metrics, app.state.snapshots = settings, metrics, snapshots
     app.router.route_class = GuardedRoute
     for router in ROUTERS:

@@ -16,9 +16,10 @@ from nextbasket.errors import InvalidInputError
 
 
 class Arguments:
-    """A handler may take its path's ids, a `Query()` model, a body model, the `Request`, and `dependencies.py`'s kind.
+    """A handler may take its path's ids, a `Query()` model, a body model, the `Request`, and dependencies.
 
-    The request's body is read within the limits beforehand, so `await request.body()` gives it as it was sent.
+    A dependency is a coroutine function of the request alone, as in `dependencies.py`.
+    A body is read within the limits beforehand, and `await request.body()` gives it as it was sent.
     """
 
     def __init__(self, route: APIRoute, any_query: bool) -> None:
@@ -38,7 +39,7 @@ class Arguments:
             raise TypeError(f"{route.name} takes something that `Arguments` does not give.")
         self._any_query = any_query
         self.takes_json = bool(self._bodies)
-        self.takes_body = self.takes_json or bool(self._request_name)
+        self.takes_body = self.takes_json or bool(self._request_name and route.methods != {"GET"})
 
     def from_url(self, ids: Mapping[str, str], query: bytes) -> dict[str, Any]:
         values = {name: _valid(check.validate_python, ids[name], name) for name, check in self._ids.items()}

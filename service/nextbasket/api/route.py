@@ -37,7 +37,8 @@ class GuardedRoute(APIRoute):
             allowed = ", ".join(route.method for route in app.routes if route.path == self.path)
             raise RefusalError(405, "method", f"Use {allowed} here.", {"allow": allowed})
         app.access.check(headers, self.permission)
-        intake, arguments = app.intake, self._arguments
+        intake = app.signed_intake if self.permission is Permission.SIGNED else app.intake
+        arguments = self._arguments
         intake.requests += 1
         try:
             if self._limited:

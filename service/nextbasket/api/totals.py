@@ -4,68 +4,55 @@ import time
 from collections import defaultdict, deque
 from itertools import pairwise
 
-from prometheus_client.samples import Sample
-
 from nextbasket.api.metrics import BOUNDS, Metrics
 from nextbasket.api.outputs.status import LiveAccuracy, RecentTraffic, RouteTraffic
 
 SNAPSHOT_SECONDS = 10
 _RECENT_SECONDS = 60
 
+Labels = frozenset[tuple[str, str]]
+Series = defaultdict[str, dict[Labels, float]]  # by name without `nextbasket_`; buckets in the order of their bounds
+
 
 class Totals:
-    """Every series' value at one moment, by its name without `nextbasket_`."""
+    """Every series' value at one moment."""
 
     def __init__(self, metrics: Metrics) -> None:
         self.moment = time.monotonic()
-        self._samples: defaultdict[str, list[Sample]] = defaultdict(list)
+        self._series: Series = defaultdict(dict)
         for family in metrics.collect():
             for sample in family.samples:
-                self._samples[sample.name.removeprefix("nextbasket_")].append(sample)
+                self._series[sample.name.removeprefix("nextbasket_")][frozenset(sample.labels.items())] = sample.value
 
-    def values(self, name: str, **labels: str) -> list[float]:
-        """Of the series that have these labels. A histogram's buckets come in the order of their bounds."""
-        return [sample.value for sample in self._samples[name] if labels.items() <= sample.labels.items()]
+    def sum(self, name: str, **labels: str) -> float:
+        """Of the series that have these labels."""
+        return sum(value for held, value in self._series[name].items() if held.issuperset(labels.items()))
 
     def count(self, name: str, **labels: str) -> int:
-        return int(sum(self.values(name, **labels)))
-
-    def traffic(self) -> list[RouteTraffic]:
-        routes = {(each.labels["method"], each.labels["route"]) for each in self._samples["request_seconds_count"]}
-        return [self._route_traffic(method=method, route=route) for method, route in sorted(routes)]
+        return int(self.sum(name, **labels))
 
     def accuracy(self) -> dict[str, LiveAccuracy]:
         """By model version."""
         found = {}
-        for scored in self._samples["accuracy_baskets_total"]:
-            version, baskets = scored.labels["version"], int(scored.value)
+        for labels, baskets in self._series["accuracy_baskets_total"].items():
+            version = dict(labels)["version"]
             default, frequency = (
-                sum(self.values("accuracy_ndcg_total", version=version, strategy=name)) / baskets if baskets else None
+                self.sum("accuracy_ndcg_total", version=version, strategy=name) / baskets if baskets else None
                 for name in ("default", "frequency")
             )
-            found[version] = LiveAccuracy(baskets, default, frequency)
+            found[version] = LiveAccuracy(int(baskets), default, frequency)
         return found
 
-    def subtract(self, earlier: "Totals") -> None:
-        for name, samples in self._samples.items():
-            before = {frozenset(each.labels.items()): each.value for each in earlier._samples[name]}
-            samples[:] = [
-                each._replace(value=each.value - before.get(frozenset(each.labels.items()), 0)) for each in samples
-            ]
-
-    def _route_traffic(self, **labels: str) -> RouteTraffic:
-        statuses = [each for each in self._samples["requests_total"] if labels.items() <= each.labels.items()]
-        return RouteTraffic(
-            method=labels["method"],
-            route=labels["route"],
-            requests=self.count("request_seconds_count", **labels),
-            refused=int(sum(each.value for each in statuses if each.labels["status"].startswith("4"))),
-            failed=int(sum(each.value for each in statuses if each.labels["status"].startswith("5"))),
-            seconds=sum(self.values("request_seconds_sum", **labels)),
-            latency_counts=_bucket_counts(self.values("request_seconds_bucket", **labels)),
-            success_seconds=sum(self.values("success_seconds_sum", **labels)),
-            success_latency_counts=_bucket_counts(self.values("success_seconds_bucket", **labels)),
-        )
+    def traffic(self, since: "Totals | None" = None) -> list[RouteTraffic]:
+        """Of each route that was called."""
+        routes: defaultdict[tuple[str, str], Series] = defaultdict(lambda: defaultdict(dict))
+        for name, series in self._series.items():
+            earlier = since._series[name] if since else {}
+            for labels, value in series.items():
+                if "route" in (named := dict(labels)):
+                    routes[named["method"], named["route"]][name][labels] = value - earlier.get(labels, 0)
+        traffic = [_route_traffic(method, route, routes[method, route]) for method, route in sorted(routes)]
+        return [route for route in traffic if route.requests]
 
 
 class Snapshots:
@@ -78,11 +65,25 @@ class Snapshots:
     def take(self) -> None:
         self._taken.append(Totals(self._metrics))
 
-    def recent_traffic(self) -> RecentTraffic:
-        oldest, now = self._taken[0], Totals(self._metrics)
-        now.subtract(oldest)
-        return RecentTraffic(now.moment - oldest.moment, [route for route in now.traffic() if route.requests])
+    def recent_traffic(self, now: Totals) -> RecentTraffic:
+        oldest = self._taken[0]
+        return RecentTraffic(now.moment - oldest.moment, now.traffic(since=oldest))
 
 
-def _bucket_counts(cumulative: list[float]) -> list[int]:
-    return [int(upper - lower) for lower, upper in pairwise([0, *cumulative])] or [0] * (len(BOUNDS) + 1)
+def _route_traffic(method: str, route: str, series: Series) -> RouteTraffic:
+    by_status = {int(dict(labels)["status"]): int(count) for labels, count in series["requests_total"].items()}
+    return RouteTraffic(
+        method=method,
+        route=route,
+        requests=int(sum(series["request_seconds_count"].values())),
+        refused=sum(count for status, count in by_status.items() if 400 <= status < 500),
+        failed=sum(count for status, count in by_status.items() if status >= 500),
+        seconds=sum(series["request_seconds_sum"].values()),
+        latency_counts=_bucket_counts(series["request_seconds_bucket"]),
+        success_seconds=sum(series["success_seconds_sum"].values()),
+        success_latency_counts=_bucket_counts(series["success_seconds_bucket"]),
+    )
+
+
+def _bucket_counts(cumulative: dict[Labels, float]) -> list[int]:
+    return [int(upper - lower) for lower, upper in pairwise([0, *cumulative.values()])] or [0] * (len(BOUNDS) + 1)

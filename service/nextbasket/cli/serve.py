@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from typing import Annotated, Any
 
 import typer
 
@@ -16,11 +15,9 @@ from nextbasket.cli.store_options import (
     RedisUrl,
     TrustDurability,
     redis_at,
+    store_location,
     store_place,
 )
-
-if TYPE_CHECKING:
-    from nextbasket.api.outputs.status import StoreName
 
 Port = Annotated[int, typer.Option(envvar="NEXTBASKET_PORT", min=0, max=65_535, help="0 takes any free port.")]
 
@@ -102,6 +99,7 @@ def run_service(
     from nextbasket.api import server
     from nextbasket.api.access import Access
     from nextbasket.api.app import check_start, create_app
+    from nextbasket.api.outputs.status import StoreName
     from nextbasket.api.settings import ServiceSettings
     from nextbasket.engine import EngineOptions
 
@@ -119,22 +117,10 @@ def run_service(
             EngineOptions(trust_durability),
             log_reads,
             path_prefix,
-            _store_name(redis_url, data_dir),
+            StoreName("url" if redis_url else "embedded", store_location(redis_url, data_dir)),
         )
         asyncio.run(check_start(settings))
         server.run(partial(create_app, settings), listener, workers, partial(on_ready, server.url_of(listener)))
-
-
-def _store_name(redis_url: str | None, data_dir: Path | None) -> "StoreName":
-    from platformdirs import user_data_path
-
-    from nextbasket.api.outputs.status import StoreName
-
-    if not redis_url:
-        return StoreName("embedded", str((data_dir or user_data_path("nextbasket")).expanduser().resolve()))
-    parts = urlsplit(redis_url)
-    database = urlencode([option for option in parse_qsl(parts.query) if option[0] == "db"])  # others can be secret
-    return StoreName("url", f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}?{database}".rstrip("?"))
 
 
 def key() -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import typer
 
@@ -66,11 +66,17 @@ def redis_at(redis_url: str | None, data_dir: Path | None, create: bool = True) 
 
 
 def store_place(redis_url: str | None, data_dir: Path | None) -> str:
-    """Such as "in /var/lib/shop" or "at redis://host:6379/1". It takes a URL that has been accepted."""
+    """Such as "in /var/lib/shop" or "at redis://host:6379/1"."""
+    return f"{'at' if redis_url else 'in'} {store_location(redis_url, data_dir)}"
+
+
+def store_location(redis_url: str | None, data_dir: Path | None) -> str:
+    """The embedded store's folder, or the URL without its secrets. It takes a URL that has been accepted."""
     if not redis_url:
-        return f"in {_folder(data_dir)}"
+        return str(_folder(data_dir))
     url = urlsplit(redis_url)  # its password may be before the @, or in the query
-    return f"at {url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+    database = urlencode([(name, value) for name, value in parse_qsl(url.query) if name == "db"])
+    return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}?{database}".removesuffix("?")
 
 
 def _folder(data_dir: Path | None) -> Path:

@@ -14,6 +14,7 @@ from nextbasket.api.outputs.status import Health, LiveAccuracy, Models, Status
 from nextbasket.api.problems import RETRY_SOON, RefusalError
 from nextbasket.api.service_state import service_state
 from nextbasket.api.totals import Totals
+from nextbasket.engine import Engine
 from nextbasket.engine.model_health import active_model_problem, damaged_versions
 
 router = APIRouter(tags=["service"])
@@ -65,12 +66,13 @@ async def get_status(
         store_problem=readiness.store,
         store_problem_kind=readiness.store_kind,
         model_problem=damage or readiness.model,
+        model_advice=_model_advice(engine),
         model_version=metrics.version,
         users=store.users if store else None,
         baskets=store.baskets if store else None,
         latency_bounds=BOUNDS,
         routes=totals.traffic(),
-        recent=snapshots.recent_traffic(),
+        recent=snapshots.recent_traffic(totals),
         answers=totals.count("answers_total"),
         fallbacks=totals.count("fallbacks_total"),
         stored_lines=totals.count("stored_lines_total"),
@@ -89,3 +91,12 @@ async def get_model(engine: TheEngine, settings: TheSettings) -> Response:
     serving = info.active.version if info.active else None
     damaged = await asyncio.to_thread(damaged_versions, settings.models_dir, serving)
     return reply(Models(info.active, info.versions, damaged))
+
+
+def _model_advice(engine: Engine) -> str | None:
+    if (recommender := engine.model.recommender) and (outdated := recommender.bundle.outdated_signals):
+        return (
+            "Retrain with `nextbasket train`: the model learned from signals that this release has changed "
+            f"({', '.join(outdated)})."
+        )
+    return None
