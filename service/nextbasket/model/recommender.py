@@ -4,23 +4,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nextbasket.arrays import Floats
+from nextbasket.arrays import Floats, Indices
 from nextbasket.customers.profile import Profile, head_start
 from nextbasket.customers.statistics import Statistics
 from nextbasket.errors import InvalidInputError
 from nextbasket.model.bundle import Bundle
 from nextbasket.model.encoder import Encoder
 from nextbasket.scoring.candidates import Candidates
+from nextbasket.scoring.carts import NO_ROWS
 from nextbasket.scoring.explanations import explanations
 from nextbasket.scoring.query import Answer, Query, Recommendation, Strategy
 from nextbasket.scoring.ranking import MAX_BATCH
 from nextbasket.scoring.request import Request
-from nextbasket.scoring.rules import Listing, listings
+from nextbasket.scoring.rules import Listing, listings, moves
 from nextbasket.scoring.selection import Selector
 from nextbasket.scoring.signals import SignalNames, Signals
 from nextbasket.scoring.strategies import by_blend, by_formula
+from nextbasket.scoring.variants import with_variant_evidence
 from nextbasket.scoring.vocabulary import Vocabulary
 from nextbasket.shop.shop import Shop
+
+_MOST_REFILLS = 3  # a refill can displace another item, and so leave room for one more
 
 
 class Recommender:
@@ -63,9 +67,7 @@ class Recommender:
         return "learned"
 
     def _answers(self, requests: Sequence[Request], strategy: Strategy) -> list[Answer]:
-        candidates = self._selector.select(requests, exhaustive=strategy != "learned")
-        scores = self._scores(candidates, strategy)
-        lists = listings(candidates, scores, strategy, self._usual_basket_size)
+        candidates, scores, lists = self._lists(requests, strategy)
         answers = [
             Answer(request.user_id, self.version, strategy, listing.source, self._items(candidates, scores, listing))
             for request, listing in zip(requests, lists, strict=True)
@@ -73,9 +75,26 @@ class Recommender:
         if explained := [n for n, request in enumerate(requests) if request.query.explain and answers[n].items]:
             chosen = np.concatenate([lists[n].positions for n in explained])
             reasons = explanations(candidates, chosen, self.bundle.network.terms, self._settings.empg_threshold)
-            for item, explanation in zip((item for n in explained for item in answers[n].items), reasons, strict=True):
-                item.explanation = explanation
+            items = (item for n in explained for item in answers[n].items)
+            moved_by = (rules for n in explained for rules in moves(candidates, scores, lists[n]))
+            for item, explanation, rules in zip(items, reasons, moved_by, strict=True):
+                item.explanation, explanation.moved_by = explanation, rules
         return answers
+
+    def _lists(self, requests: Sequence[Request], strategy: Strategy) -> tuple[Candidates, Floats, list[Listing]]:
+        """Scores again with more candidates where the rules have left a list short."""
+        refills: list[Indices] = []
+        for _ in range(1 + _MOST_REFILLS):
+            candidates = self._selector.select(requests, strategy != "learned", refills)
+            scores = self._scores(candidates, strategy)
+            if self._shop.catalogue.relations.variants and strategy != "popular":
+                scores = with_variant_evidence(candidates, scores)
+            lists = listings(candidates, scores, strategy, self._usual_basket_size)
+            if not any(len(listing.refill) for listing in lists):
+                break
+            earlier = refills or [NO_ROWS] * len(lists)
+            refills = [np.concatenate([rows, listing.refill]) for rows, listing in zip(earlier, lists, strict=True)]
+        return candidates, scores, lists
 
     def _scores(self, candidates: Candidates, strategy: Strategy) -> Floats:
         if strategy == "learned":

@@ -30,10 +30,12 @@ class Candidates:
     state: Floats  # (requests, state): the network's output; zero for a customer with no baskets
     taste: Floats  # (requests, taste)
     cart: CartLines
+    allowed: Sequence[Mask | None]  # by item row, from `allowed_rows`
 
     # One entry for each candidate.
     owner: Indices  # its request
     item_rows: Indices  # in the worker's item table
+    market_rows: Indices  # whose store-wide figures it takes: its own, or a peer's if it has never sold
     bundle_index: Indices
     eligible: Mask  # what the filters allow; the others are there as context
     figures: Floats  # (FIGURES, candidates)

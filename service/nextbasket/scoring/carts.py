@@ -33,12 +33,16 @@ class Carts:
     def lines(self, queries: Sequence[Query]) -> CartLines:
         if not any(query.cart for query in queries):
             return CartLines(np.zeros(len(queries), np.intp))
-        carts = [self._shop.items.known(sorted(set(query.cart))) for query in queries]
+        carts = [self._rows(query.cart) for query in queries]
         owner, rows = np.arange(len(carts)).repeat([len(cart) for cart in carts]), np.concatenate(carts)
         on_sale = self._shop.on_sale(rows)
         owner, rows = owner[on_sale], rows[on_sale]
         item_index = self._vocabulary.item_index(self._vocabulary.bundle_index(rows))
         return CartLines(np.bincount(owner, minlength=len(carts)), owner, rows, item_index)
+
+    def _rows(self, cart: tuple[str, ...]) -> Indices:
+        rows = self._vocabulary.successors.current(self._shop.items.known(sorted(set(cart))))
+        return np.array(list(dict.fromkeys(rows.tolist())), np.intp)
 
     def companions(self, cart: CartLines) -> tuple[Indices, Indices]:
         """Owners and item rows, with repeats. A table lists an item's strongest companions first."""

@@ -6,11 +6,11 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from nextbasket.arrays import Indices, Records
+from nextbasket.arrays import Indices
 from nextbasket.customers.baskets import DAY_SECONDS
-from nextbasket.customers.statistics import ROW
 from nextbasket.scoring import empg
 from nextbasket.scoring.candidates import Candidates
+from nextbasket.scoring.history import history_of
 from nextbasket.scoring.query import Explanation, Reason, Terms
 from nextbasket.scoring.strategies import RunGraph
 from nextbasket.shop.figures import MONTH_DAYS
@@ -26,6 +26,7 @@ class _Evidence(NamedTuple, Generic[_Value]):
 
     purchases: _Value
     last_s: _Value
+    waits_since_s: _Value
     interval_days: _Value
     is_due: _Value
     quantity: _Value
@@ -39,14 +40,16 @@ class _Evidence(NamedTuple, Generic[_Value]):
 def explanations(candidates: Candidates, chosen: Indices, terms: RunGraph, empg_threshold: float) -> list[Explanation]:
     """`chosen` are positions among the candidates."""
     owner, figures = candidates.owner[chosen], candidates.figures.take(chosen, axis=1)
-    baskets, bought = candidates.habits["baskets"].take(owner), _purchases(candidates, chosen)
+    baskets, history = candidates.habits["baskets"].take(owner), history_of(candidates, chosen)
+    bought = history.rows
     when = empg.timing(bought, candidates.at_s[owner], figures)
     collective = empg.collective_rate(when, np.maximum(baskets, 1), figures)
     network, correlation = terms(candidates.state[owner], candidates.item_index[chosen])
     days, stored_terms = empg.usual_interval_days(when, figures), candidates.terms.take(chosen)
     evidence = _Evidence(
         purchases=when.k,
-        last_s=bought["last_s"],
+        last_s=history.last_bought_s,
+        waits_since_s=bought["last_s"],
         interval_days=days,
         is_due=empg.is_habit(when, days) & (when.t * MONTH_DAYS >= DUE_FROM * days),
         quantity=bought["quantity"].astype(np.float64).round(3),
@@ -54,21 +57,14 @@ def explanations(candidates: Candidates, chosen: Indices, terms: RunGraph, empg_
         network=network * (baskets > 0),
         correlation=correlation * (baskets > 0),
         cart_pull=candidates.cart_pull[chosen],
-        suggested=stored_terms["correlation"] + stored_terms["neighbours"],
+        suggested=stored_terms["correlation"] + stored_terms["neighbours"] + history.group_bought,
     )
-    return [_explain(_Evidence._make(item)) for item in np.array(evidence, np.float64).round(6).T.tolist()]
-
-
-def _purchases(candidates: Candidates, chosen: Indices) -> Records:
-    """The customers' rows for these candidates; all zero for an item never bought."""
-    rows, own = np.zeros(len(chosen), ROW), chosen < len(candidates.bought)
-    rows.put(own.nonzero()[0], candidates.bought.take(chosen[own]))
-    for number, profile in enumerate(candidates.profiles):
-        if len(profile.tail_rows):  # a best seller may be something that the customer bought long ago
-            others = (~own & (candidates.owner[chosen] == number)).nonzero()[0]
-            keys = candidates.shop.items.keys[candidates.item_rows[chosen[others]]]
-            rows.put(others, profile.in_tail(keys))
-    return rows
+    explained = [_explain(_Evidence._make(item)) for item in np.array(evidence, np.float64).round(6).T.tolist()]
+    for place, item_id in history.bought_as.items():
+        explained[place].bought_as = item_id
+    for place, item_id in history.variant_bought.items():
+        explained[place].variant_bought = item_id
+    return explained
 
 
 def _explain(item: _Evidence[float]) -> Explanation:
@@ -83,7 +79,7 @@ def _explain(item: _Evidence[float]) -> Explanation:
         reason = "regular" if count >= REGULAR_PURCHASES else "goes_with_cart" if item.cart_pull else "bought_before"
     if math.isnan(item.interval_days):
         return Explanation(reason, count, _rfc3339(item.last_s), None, None, item.quantity, terms)
-    due = _rfc3339(min(item.last_s + item.interval_days * DAY_SECONDS, _LAST_SECOND))
+    due = _rfc3339(min(item.waits_since_s + item.interval_days * DAY_SECONDS, _LAST_SECOND))
     return Explanation(reason, count, _rfc3339(item.last_s), item.interval_days, due, item.quantity, terms)
 
 

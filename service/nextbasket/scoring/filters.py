@@ -6,24 +6,31 @@ import numpy as np
 
 from nextbasket.arrays import Indices, Mask
 from nextbasket.customers.baskets import DAY_SECONDS, SECOND_US
-from nextbasket.customers.profile import ProfileArrays, joined
+from nextbasket.customers.profile import ProfileArrays
 from nextbasket.scoring.empg import is_habit, timing, usual_interval_days
+from nextbasket.scoring.purchases import all_purchases
 from nextbasket.scoring.query import Query
 from nextbasket.shop.shop import Shop
 
 
 def allowed_rows(shop: Shop, query: Query, profile: ProfileArrays) -> Mask | None:
     """By item row. None where only the catalogue restricts the answer."""
-    if not (query.narrow or query.exclude or query.cart):
+    catalogue = shop.catalogue
+    lacks_items = query.location in catalogue.unavailable_at
+    if not (query.narrow or query.exclude or query.cart or query.exclude_categories or lacks_items):
         return None
-    allowed = ~shop.catalogue.hidden[: len(shop.items)]
+    allowed = ~catalogue.hidden[: len(shop.items)]
+    if query.location and lacks_items:
+        allowed &= ~catalogue.unavailable_at.any_of((query.location,))
+    if query.exclude_categories:
+        allowed &= ~catalogue.categories.any_of(query.exclude_categories)
     if query.categories:
-        allowed &= shop.catalogue.categories.any_of(query.categories)
+        allowed &= catalogue.categories.any_of(query.categories)
     if query.allow is not None:
         allowed = _only(allowed, shop.items.known(query.allow))
     if query.mode != "all" or query.due_within_days is not None:
-        bought = joined([profile.rows, profile.tail_rows])
-        rows = shop.items.find(bought["key"])
+        _, purchases = all_purchases(shop, profile, query.at_us / SECOND_US)
+        bought, rows = purchases.rows, purchases.item_rows
         if query.mode == "new":
             allowed[rows] = False
         if query.due_within_days is not None:
@@ -34,8 +41,20 @@ def allowed_rows(shop: Shop, query: Query, profile: ProfileArrays) -> Mask | Non
             allowed = _only(allowed, rows[in_time & is_habit(when, days)])
         elif query.mode == "repeat":
             allowed = _only(allowed, rows)
-    allowed[shop.items.known(query.exclude + query.cart)] = False
+    if query.exclude or query.cart:
+        allowed[_left_out(shop, query)] = False
     return allowed
+
+
+def _left_out(shop: Shop, query: Query) -> Indices:
+    """The items that are excluded, muted or in the cart, their heirs, and the variants of those in the cart."""
+    successors, variants = shop.catalogue.relations.successors, shop.catalogue.relations.variants
+    rows = successors.current(shop.items.known(query.exclude + query.cart))
+    if not (query.cart and variants):
+        return rows
+    cart = shop.items.known(query.cart)
+    groups = np.union1d(variants.groups_of(cart), variants.groups_of(successors.current(cart)))
+    return np.concatenate([rows, variants.members(groups)])
 
 
 def eligible(shop: Shop, masks: Sequence[Mask | None], owner: Indices, item_rows: Indices) -> Mask:

@@ -8,6 +8,7 @@ import msgspec
 Strategy = Literal["learned", "hybrid", "hybrid_mpg", "prmnbr", "empg", "mpg", "frequency", "popular"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 Mode = Literal["all", "repeat", "new"]
+Rule = Literal["boost", "max_per_group", "max_per_category"]
 Reason = Literal["due", "regular", "bought_before", "goes_with_cart", "similar_to_history", "popular"]
 
 
@@ -47,7 +48,7 @@ class Terms(msgspec.Struct):
     empg: float
 
 
-class Explanation(msgspec.Struct):
+class Explanation(msgspec.Struct, omit_defaults=True):
     """Times are RFC 3339. The purchase fields are null for an item that the user never bought."""
 
     reason: Reason
@@ -57,6 +58,9 @@ class Explanation(msgspec.Struct):
     due: str | None
     usual_quantity: float | None
     terms: Terms
+    bought_as: str | None = None  # the replaced item that was bought last, whose purchases count for this one
+    variant_bought: str | None = None  # the variant that was bought since, from which `due` is counted
+    moved_by: tuple[Rule, ...] = ()  # the rules that gave it another place than its score would
 
 
 class Recommendation(msgspec.Struct, omit_defaults=True, gc=False):

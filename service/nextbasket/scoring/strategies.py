@@ -52,7 +52,7 @@ class Parts(NamedTuple):
 
 def parts_of(candidates: Candidates, terms: RunGraph) -> Parts:
     parts = Parts(*np.zeros((len(Parts._fields), len(candidates.owner)), np.float32))
-    parts.popularity[:] = candidates.shop.market.popularity(candidates.item_rows)
+    parts.popularity[:] = candidates.shop.market.popularity(candidates.market_rows)
     if len(candidates.bought):
         own, when, item_index = candidates.own, candidates.timing, candidates.item_index
         parts.network[:], _ = terms(candidates.state[candidates.owner], item_index)

@@ -6,8 +6,9 @@ import numpy as np
 
 from nextbasket.arrays import Indices
 from nextbasket.scoring.tables import Tables
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 from nextbasket.shop.item_table import ItemTable
+from nextbasket.shop.successors import Successors
 
 
 class Vocabulary:
@@ -15,10 +16,8 @@ class Vocabulary:
 
     def __init__(self, items: Sequence[ItemFacts], tables: Tables, item_table: ItemTable) -> None:
         self.tables, self.unknown = tables, len(items)
-        rows = item_table.register([item.item_id for item in items])
-        self.item_rows = rows[: tables.unknown]  # by item_index
-        self._bundle_index = np.full(len(item_table) + 1, self.unknown)  # the last serves items that appear later
-        self._bundle_index[rows] = np.arange(len(items))
+        self._item_table, self._rows = item_table, item_table.register([item.item_id for item in items])
+        self.follow(Successors({}))
 
         # These three are by bundle_index. The code of no category is 0.
         codes: dict[str | None, int] = {None: 0}
@@ -29,6 +28,14 @@ class Vocabulary:
         self.categories = len(codes)
         self.loyalty = np.zeros((tables.loyalty.shape[1], len(codes)), np.float32)  # a column for each category
         self.loyalty[:, self.category[:-1]] = tables.loyalty.T
+
+    def follow(self, successors: Successors) -> None:
+        """From now on an heir is, to the model, whichever it knows best of the heir and its predecessors."""
+        self.successors = successors
+        self.item_rows = successors.current(self._rows[: self.tables.unknown])  # by item_index
+        self._bundle_index = np.full(len(self._item_table) + 1, self.unknown)  # the last serves items that appear later
+        self._bundle_index[self._rows] = np.arange(len(self._rows))
+        np.minimum.at(self._bundle_index, successors.heirs, self._bundle_index[successors.replaced])
 
     def bundle_index(self, item_rows: Indices) -> Indices:
         return self._bundle_index.take(item_rows, mode="clip")

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence, Set
 
 import numpy as np
 
-from nextbasket.arrays import Indices, Integers, Mask
+from nextbasket.arrays import Indices, Mask
 from nextbasket.shop.item import ItemFacts
 from nextbasket.shop.item_table import ItemTable, grown
 from nextbasket.shop.labels import Labels
+from nextbasket.shop.relations import Relations
 from nextbasket.shop.stored_item import StoredItem, pack_item, unpack_item
 
 __all__ = ["Catalogue", "ItemFacts"]
@@ -24,10 +25,9 @@ class Catalogue:
         self._unpacked: dict[int, ItemFacts] = {}  # of the rows that were answered with lately
         self._listed: Mask = np.zeros(0, bool)
         self._hidden: Mask = np.zeros(0, bool)
-        self._groups: Integers = np.zeros(0, np.int64)  # by row, the hash of its group, or 0
         self.categories, self.unavailable_at = Labels(items), Labels(items)
-        self.boosts: dict[int, float] = {}  # by row
-        self.replaced_by: dict[int, int] = {}  # rows
+        self.relations = Relations(items)
+        self.version = 0  # moves with every change
         self.changed_blocks: set[int] = set()  # of `BLOCK_ROWS` rows, since the search last read them
 
     def load(self, packed: Sequence[bytes]) -> list[str]:
@@ -86,12 +86,9 @@ class Catalogue:
 
     @property
     def hidden(self) -> Mask:
-        """By row: unavailable, or not to be recommended."""
+        """By row: unavailable, not to be recommended, or replaced."""
         self._hidden = grown(self._hidden, len(self._items))
         return self._hidden
-
-    def rows_in(self, category: str) -> Indices:
-        return self.categories.any_of([category]).nonzero()[0]
 
     def _register(self, item_ids: Sequence[str]) -> Indices:
         rows: Indices = self._items.register(item_ids)
@@ -107,16 +104,22 @@ class Catalogue:
         return (stored or StoredItem(item_id)).facts(self._defaults.get(item_id))
 
     def _index(self, rows: Indices, stored: Sequence[StoredItem | None]) -> None:
-        row_list = rows.tolist()
-        facts = list(map(self._facts, row_list, stored))
-        self.listed[rows] = [
-            not item.removed if item else known.item_id in self._defaults
-            for item, known in zip(stored, facts, strict=True)
+        defaults, item_ids = self._defaults, self._items.item_ids
+        # Most items of a large catalogue have nothing beneath their stored facts, which then serve as they are.
+        facts: list[ItemFacts] = [
+            item if item and not item.category_in_orders and item.item_id not in defaults else self._facts(row, item)
+            for row, item in zip(rows.tolist(), stored, strict=True)
         ]
-        self.hidden[rows] = [item.available is False or item.recommendable is False for item in facts]
+        self.listed[rows] = [
+            not item.removed if item else item_ids[row] in defaults
+            for row, item in zip(rows.tolist(), stored, strict=True)
+        ]
+        self.hidden[rows] = [
+            item.available is False or item.recommendable is False or bool(item.replaced_by) for item in facts
+        ]
         self.categories.set(rows, [item.all_categories for item in facts])
         self.unavailable_at.set(rows, [item.unavailable_at or () for item in facts])
-        self._groups = grown(self._groups, len(self._items))
-        self._groups[rows] = [hash(item.group) if item.group else 0 for item in facts]
+        self.relations.set(rows, facts)
+        self.version += 1
         self.changed_blocks.update(np.unique(rows // BLOCK_ROWS).tolist())
         self._unpacked.clear()

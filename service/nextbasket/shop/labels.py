@@ -1,11 +1,13 @@
 """Names by item row, such as categories. Items with the same names share one code, so a row costs four bytes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from nextbasket.arrays import Indices, Mask
 from nextbasket.shop.item_table import ItemTable, grown
+
+_MASKS_KEPT = 32
 
 
 class Labels:
@@ -15,8 +17,9 @@ class Labels:
         self._code_of: dict[tuple[str, ...], int] = {(): 0}
         self._codes_with: dict[str, list[int]] = {}
         self._codes = np.zeros(0, np.int32)  # by row
+        self._masks: dict[tuple[str, ...], Mask] = {}
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: object) -> bool:
         return name in self._codes_with
 
     def set(self, rows: Indices, labels: Sequence[tuple[str, ...]]) -> None:
@@ -28,14 +31,21 @@ class Labels:
                     self._codes_with.setdefault(name, []).append(code)
         self._codes = grown(self._codes, len(self._items))
         self._codes[rows] = [self._code_of[names] for names in labels]
+        self._masks.clear()
 
     def of(self, rows: Indices) -> list[tuple[str, ...]]:
         self._codes = grown(self._codes, len(self._items))
         return [self._names[code] for code in self._codes.take(rows).tolist()]
 
-    def any_of(self, names: Iterable[str]) -> Mask:
-        """By row, whether the item has one of these names."""
-        self._codes = grown(self._codes, len(self._items))
-        wanted = np.zeros(len(self._names), bool)
-        wanted[[code for name in names for code in self._codes_with.get(name, ())]] = True
-        return wanted.take(self._codes[: len(self._items)])
+    def any_of(self, names: tuple[str, ...]) -> Mask:
+        """By row, whether the item has one of these names. The mask is shared, and read-only."""
+        mask = self._masks.get(names)
+        if mask is None or len(mask) < len(self._items):
+            if len(self._masks) == _MASKS_KEPT:
+                self._masks.clear()
+            self._codes = grown(self._codes, len(self._items))
+            wanted = np.zeros(len(self._names), bool)
+            wanted[[code for name in names for code in self._codes_with.get(name, ())]] = True
+            mask = self._masks[names] = wanted.take(self._codes[: len(self._items)])
+            mask.flags.writeable = False
+        return mask

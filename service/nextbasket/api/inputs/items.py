@@ -10,7 +10,19 @@ from nextbasket import limits
 from nextbasket.api.inputs.fields import STRICT, Body, Id, PageSize, Text, example, few_fields
 from nextbasket.shop.item import EMPTY, ItemFacts
 
-_Fact = Literal[tuple(EMPTY)]  # type: ignore[valid-type]
+_Fact = Literal[
+    "name",
+    "category",
+    "categories",
+    "available",
+    "recommendable",
+    "price",
+    "attributes",
+    "group",
+    "replaced_by",
+    "boost",
+    "unavailable_at",
+]
 _Categories = Annotated[list[Text], Field(max_length=limits.MAX_ITEM_CATEGORIES, fail_fast=True)]
 _IdOrEmpty = Annotated[Id, WrapValidator(lambda value, check: value if value == "" else check(value))]
 _Locations = Annotated[list[Id], Field(max_length=limits.MAX_ITEM_LOCATIONS, fail_fast=True)]

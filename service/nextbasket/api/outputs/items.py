@@ -1,5 +1,7 @@
 """What comes back from the catalogue."""
 
+from typing import Any
+
 from msgspec import Struct, structs
 
 from nextbasket.shop.item import ItemFacts
@@ -15,7 +17,7 @@ class Item(ItemFacts, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, facts: ItemFacts) -> "Item":
-        filled_in = {
+        filled_in: dict[str, Any] = {
             "available": facts.available is not False,
             "recommendable": facts.recommendable is not False,
             "categories": facts.all_categories or None,
