@@ -1,13 +1,16 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from nextbasket.errors import BundleError
 from nextbasket.model.bundle import Bundle
 from nextbasket.model.registry import Registry
+from nextbasket.scoring.signals import VERSIONS
 
 
 @pytest.fixture
@@ -33,10 +36,33 @@ def test_a_cut_or_missing_file_is_refused_by_name(folder, name):
         Bundle.load(folder)
 
 
-@pytest.mark.parametrize(("fields", "remedy"), [({"format": 99}, "upgrade"), ({"signals": ["moon"]}, "train it again")])
+@pytest.mark.parametrize(
+    ("fields", "remedy"),
+    [
+        ({"format": 99}, "upgrade"),
+        ({"signals": ["moon"]}, "moon.*train it again"),
+        ({"signal_versions": {"count": 99}}, "count.*upgrade"),
+    ],
+)
 def test_a_bundle_for_another_release_says_what_to_do(folder, fields, remedy):
     edit_manifest(folder, **fields)
     with pytest.raises(BundleError, match=remedy):
+        Bundle.load(folder)
+
+
+def test_a_bundle_loads_after_a_signal_has_changed_and_names_it(folder, monkeypatch):
+    assert Bundle.load(folder).outdated_signals == []
+    monkeypatch.setitem(VERSIONS, "count", VERSIONS["count"] + 1)
+    assert Bundle.load(folder).outdated_signals == ["count"]
+
+
+def test_a_further_prediction_is_saved_loaded_and_checked(bundle, tmp_path):
+    extras = {"extra_graphs": {"weather": bundle.network.terms}, "extra_tables": {"rain": np.ones(3, np.float32)}}
+    loaded = Bundle.load(folder := replace(bundle, **extras).save(tmp_path))
+    assert loaded.extra_graphs["weather"].data == bundle.network.terms.data
+    assert loaded.extra_tables["rain"].tolist() == [1, 1, 1]
+    (folder / "weather.onnx").write_bytes(b"")
+    with pytest.raises(BundleError, match=r"weather\.onnx"):
         Bundle.load(folder)
 
 

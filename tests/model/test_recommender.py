@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from nextbasket.customers.baskets import DAY_US
 from nextbasket.errors import InvalidInputError, ShopBehindError
+from nextbasket.model.recommender import Recommender
 from nextbasket.scoring.query import STRATEGIES, Query
 from nextbasket.scoring.request import Request
 from nextbasket.shop.catalogue import ItemFacts
@@ -154,6 +157,25 @@ def test_a_profile_with_an_item_that_the_worker_lacks_asks_it_to_catch_up(served
     (profile,) = served.recommender.profiles([fold([basket(0, "just in")])])
     with pytest.raises(ShopBehindError):
         served.recommender.recommend([Request("ann", Query(served.now_us), *profile)])
+
+
+def test_no_other_missing_key_is_taken_for_a_shop_that_is_behind(served):
+    faulty = Recommender(replace(served.recommender.bundle, blend=lambda *inputs: {}["fault"]), served.shop)
+    with pytest.raises(KeyError, match="fault") as raised:
+        faulty.recommend([served.request("user-1")])
+    assert not isinstance(raised.value, ShopBehindError)
+
+
+@pytest.mark.parametrize("users", [0, 20])
+def test_building_a_second_model_changes_none_of_the_first_ones_answers(bundle, users):
+    served = Served(bundle, planted_histories(users))
+    served.shop.catalogue.update(ItemFacts(f"unsold-{n}", category="new") for n in range(60))
+    queries = [{"k": 100}, {"k": 100, "strategy": "popular"}, {"cart": ("chips", "hoard-1")}, {"categories": ("new",)}]
+    before = [served.answer("user-1", **query) for query in queries]
+    items = [ItemFacts(item.item_id, "Renamed", "new", recommendable=False) for item in bundle.network.items[::-1]]
+    items[:50] = map(ItemFacts, HOARD[:50])
+    Recommender(replace(bundle, network=replace(bundle.network, items=items)), served.shop)
+    assert [served.answer("user-1", **query) for query in queries] == before
 
 
 def test_a_one_off_a_split_order_and_a_lapsed_habit_are_never_due(bundle):

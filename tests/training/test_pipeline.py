@@ -8,7 +8,7 @@ from nextbasket.customers.baskets import DAY_US
 from nextbasket.model.manifest import Scores
 from nextbasket.model.train_options import TrainOptions
 from nextbasket.shop.catalogue import ItemFacts
-from nextbasket_training.pipeline import default_strategy, train
+from nextbasket_training.pipeline import default_strategy, finish, prepare, train
 from nextbasket_training.timeline import TrainingError, periods, timeline
 from tests.planted import STAPLES, planted_histories
 from tests.shops import Served, basket
@@ -17,8 +17,13 @@ THIRTY_ORDERS = planted_histories(users=6, baskets=5)
 
 
 @pytest.fixture(scope="module")
-def tiny():
-    return train(timeline(THIRTY_ORDERS), [], TrainOptions())
+def material():
+    return prepare(timeline(THIRTY_ORDERS), [], TrainOptions())
+
+
+@pytest.fixture(scope="module")
+def tiny(material):
+    return finish(material)
 
 
 def test_the_blend_beats_counting_on_planted_habits(bundle):
@@ -32,6 +37,14 @@ def test_a_shop_with_thirty_orders_gets_a_working_model(tiny):
     for user_id, history in THIRTY_ORDERS:
         staples = {item_id for each in history for item_id in each.items if item_id in STAPLES}
         assert staples <= set(served.item_ids(user_id, k=6))
+
+
+def test_a_blend_trains_and_serves_without_some_signals_but_keeps_those_that_it_needs(material, tiny):
+    dropped = {"baskets_1", "same_hour", "cart_companions", "items", "mean_share"}
+    narrow = finish(material.without({*dropped, "expected", "hour_cos"}))
+    assert set(tiny.manifest.signals) - set(narrow.manifest.signals) == dropped
+    staples = {item_id for each in THIRTY_ORDERS[0][1] for item_id in each.items if item_id in STAPLES}
+    assert staples <= set(Served(narrow, THIRTY_ORDERS).item_ids("user-0", k=6, strategy="learned"))
 
 
 def test_a_seed_gives_the_same_model_whatever_the_order_of_users(tiny):
