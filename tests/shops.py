@@ -1,6 +1,7 @@
 """Small shops in memory, built by the same fold and counts that the store uses."""
 
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from nextbasket.customers.baskets import DAY_US, Basket
 from nextbasket.customers.fold import advance
@@ -8,7 +9,7 @@ from nextbasket.customers.statistics import NO_STATISTICS
 from nextbasket.model.recommender import Recommender
 from nextbasket.scoring.query import Query
 from nextbasket.scoring.request import Request
-from nextbasket.shop.counts import counts_change, total
+from nextbasket.shop.counting import counts_added
 from nextbasket.shop.shop import Shop
 from tests.planted import START_US
 
@@ -22,7 +23,7 @@ def fold(baskets):
 
 
 def counts_of(histories):
-    return total(counts_change(NO_STATISTICS, (), baskets) for baskets in histories)
+    return counts_added((NO_STATISTICS, baskets) for baskets in histories)
 
 
 def shop_of(histories):
@@ -58,3 +59,14 @@ class Served:
 histories = st.dictionaries(
     st.integers(0, 400).map(lambda n: n / 4), st.sets(st.sampled_from("abcdefgh"), min_size=1), max_size=12
 ).map(lambda days: [basket(day, *sorted(items)) for day, items in sorted(days.items())])
+
+
+@st.composite
+def detailed_histories(draw):
+    """Some baskets have a location, and some a price for their first item."""
+    prices, locations = st.sampled_from([None, 0, 0.5, 2, 3]), st.sampled_from([None, "north", "south"])
+    history = []
+    for each in draw(histories):
+        priced = {} if (price := draw(prices)) is None else {min(each.items): price}
+        history.append(replace(each, prices=priced, location=draw(locations)))
+    return history

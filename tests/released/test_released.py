@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import math
+import statistics
 
 import pytest
 from typer.testing import CliRunner
@@ -45,8 +47,23 @@ def assert_repeated(http, pinned):
         assert_holds(answer, exchange["answer"], f"{exchange['path']} {json.dumps(exchange['body'])} ")
 
 
-def test_the_released_bundle_and_store_give_the_released_recommendations(http):
-    assert_repeated(http, exchanges("/recommendations"))
+def test_the_released_bundle_and_store_rank_about_as_they_did(http):
+    """Store-wide figures have changed their meaning since, so scores may move a little, and near ties may swap."""
+    kept = []
+    for exchange in exchanges("/recommendations"):
+        pinned = exchange["answer"]
+        answer = http.request(exchange["method"], exchange["path"], json=exchange["body"]).raise_for_status().json()
+        assert_holds(answer, {name: value for name, value in pinned.items() if name != "items"}, exchange["path"])
+        then, now = ({item["item_id"]: item["score"] for item in each["items"]} for each in (pinned, answer))
+        if then:
+            kept.append(gain(now, then) / gain(then, then))
+            both = then.keys() & now.keys()
+            assert {key: now[key] for key in both} == pytest.approx({key: then[key] for key in both}, rel=0.1, abs=0.05)
+    assert statistics.mean(kept) > 0.99
+
+
+def gain(item_ids, worth):
+    return sum(worth.get(item_id, 0) / math.log2(rank + 2) for rank, item_id in enumerate(item_ids))
 
 
 def test_customers_and_items_read_as_they_did(http):

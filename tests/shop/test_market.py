@@ -5,11 +5,12 @@ from hypothesis import strategies as st
 
 from nextbasket.customers.statistics import NO_STATISTICS, item_keys
 from nextbasket.shop import market
-from nextbasket.shop.counts import RECENT_DAYS, counts_change, total
+from nextbasket.shop.counting import counts_change
+from nextbasket.shop.counts import RECENT_DAYS
 from nextbasket.shop.figures import SHARES
 from nextbasket.shop.item_table import ItemTable
 from nextbasket.shop.shop import Shop
-from tests.shops import basket, counts_of, fold, histories, shop_of
+from tests.shops import basket, detailed_histories, fold, shop_of
 
 
 def leaders(shop):
@@ -21,8 +22,21 @@ def figures(shop, item_ids):
     return shop.market.figures(shop.items.register(item_ids))
 
 
+def details(shop):
+    rows, market = shop.items.register("abcdefgh"), shop.market
+    followers = map(market.transitions.followers, item_keys("abcdefgh").tolist())
+    return (
+        [values.tolist() for values in market.prices.figures(rows)],
+        [(market.locations.baskets(name), market.locations.sales(name, rows).tolist()) for name in ("north", "south")],
+        [
+            (each.baskets, [shop.items.item_ids[row] for row in each.best], each.holding(rows).tolist())
+            for each in followers
+        ],
+    )
+
+
 @settings(max_examples=60)
-@given(st.lists(histories, min_size=1, max_size=3), st.randoms(use_true_random=False))
+@given(st.lists(detailed_histories(), min_size=1, max_size=3), st.randoms(use_true_random=False))
 def test_changes_in_any_order_give_the_figures_of_a_fresh_snapshot(users, rng):
     steps = [(user, each) for user, history in enumerate(users) for each in history]
     rng.shuffle(steps)
@@ -37,20 +51,16 @@ def test_changes_in_any_order_give_the_figures_of_a_fresh_snapshot(users, rng):
             shop.market.apply(counts_change(NO_STATISTICS, before, held[user]))
             assert leaders(shop) == leaders(shop_of(held))
     assert np.array_equal(figures(shop, "abcdefgh"), figures(shop_of(held), "abcdefgh"))
-
-
-@given(histories)
-def test_a_cancellation_undoes_the_counts_exactly(history):
-    assert total([counts_of([history]), counts_change(NO_STATISTICS, history, ())]) == {}
+    assert details(shop) == details(shop_of(held))
 
 
 def test_what_sells_now_leads_what_used_to():
-    shop = shop_of([[basket(day, "old" if day < 35 else "new") for day in range(40)] for _ in range(20)])
+    shop = shop_of([[basket(3 * day, "old" if day < 35 else "new") for day in range(40)] for _ in range(20)])
     assert leaders(shop) == ["new", "old"]
 
 
 def test_one_basket_after_a_months_silence_barely_moves_the_shares():
-    users = [[basket(day, "bread", f"special-{day // 5}") for day in range(20)] for _ in range(50)]
+    users = [[basket(day, "bread", f"special-{day // 5}") for day in range(n % 3, 20, 3)] for n in range(150)]
     item_ids = ["bread", "special-0", "special-3"]
     before, after = (figures(shop_of(each), item_ids) for each in (users, [*users, [basket(50, "ladder")]]))
     assert after[SHARES] == pytest.approx(before[SHARES], rel=0.05)

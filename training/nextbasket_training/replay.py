@@ -8,7 +8,7 @@ from nextbasket.customers.baskets import Basket
 from nextbasket.customers.fold import advance_all
 from nextbasket.customers.statistics import NO_STATISTICS, Statistics
 from nextbasket.scoring.ranking import MAX_BATCH
-from nextbasket.shop.counts import counts_change, total
+from nextbasket.shop.counting import counts_added
 from nextbasket.shop.shop import Shop
 from nextbasket_training.timeline import Event
 
@@ -26,16 +26,12 @@ class Replay:
         for event in events:
             baskets[event.user_id].append(event.basket)
 
-        def changes() -> Iterator[dict[str, dict[str, int]]]:
-            waiting = iter(baskets)
-            while user_ids := list(islice(waiting, _USERS_AT_ONCE)):
-                steps = [(self._statistics.get(user_id, NO_STATISTICS), baskets[user_id]) for user_id in user_ids]
-                for user_id, (before, added), after in zip(user_ids, steps, advance_all(steps), strict=True):
-                    self._statistics[user_id] = after
-                    yield counts_change(before, (), added)
-
-        if baskets:
-            self.shop.market.apply(total(changes()))
+        steps = {user_id: (self._statistics.get(user_id, NO_STATISTICS), added) for user_id, added in baskets.items()}
+        waiting = iter(steps)
+        while user_ids := list(islice(waiting, _USERS_AT_ONCE)):
+            self._statistics.update(zip(user_ids, advance_all([steps[each] for each in user_ids]), strict=True))
+        if steps:
+            self.shop.market.apply(counts_added(steps.values()))
 
     def questions(self, events: Sequence[Event], asked: Iterable[int], lag: int = 0) -> Iterator[list[Question]]:
         """Batches of the events at these rising positions, each with its user's statistics just before.

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nextbasket.arrays import Floats, Indices, Mask, Records
+from nextbasket.customers import locations
 from nextbasket.customers.baskets import DAY_SECONDS, SECOND_US, Basket
 from nextbasket.customers.statistics import (
     FIXED_POINT,
@@ -115,8 +116,9 @@ def _advance_rows(rows: Records, lines: _Lines) -> None:
     for field, value in (("last_s", lines.now_s), ("first_basket", lines.number)):
         np.copyto(rows[field], value, where=new)
     gap_baskets = lines.number - rows["last_basket"]
-    gap_days = rows["gap_days"] = (lines.now_s - rows["last_s"]).astype(np.float32) / DAY_SECONDS
-    _advance_row_visits(rows, lines, afresh=new | (gap_days > LONGEST_GAP_DAYS))
+    gap_s = lines.now_s - rows["last_s"]
+    gap_days = rows["gap_days"] = gap_s.astype(np.float32) / DAY_SECONDS
+    _advance_row_visits(rows, lines, afresh=new | (gap_s > LONGEST_GAP_DAYS * DAY_SECONDS))
     sums = faded_sums(rows, gap_baskets.astype(np.float32), gap_days).T + lines.additions
     rows["sums"] = np.minimum(np.rint(sums * FIXED_POINT), 0x7FFF)
     rows["pattern"] = rows["pattern"] << gap_baskets | 1
@@ -153,14 +155,16 @@ def _advance_habits(habits: Habits, basket: Basket, repeats: int) -> Habits:
         recent_lines=habits.recent_lines * HABIT_DECAY + size,
         recent_repeats=habits.recent_repeats * HABIT_DECAY + repeats,
         recent_days=habits.recent_days * HABIT_DECAY + gap_days,
+        **locations.after_basket(habits, basket.location),
     )
 
 
 def _with_visit(habits: Habits, now_s: int) -> Habits:
-    """Only the fields about visits are of use in the result."""
     gap_days = (now_s - habits.last_visit_s) / DAY_SECONDS
     if not habits.baskets or gap_days > LONGEST_GAP_DAYS:
-        return Habits(visits=1, first_visit_s=now_s, last_visit_s=now_s, visits_7=1, visits_30=1, visits_120=1)
+        one_visit = dict.fromkeys(("visits", "visits_7", "visits_30", "visits_120"), 1)
+        no_gaps = dict.fromkeys(("visit_gap_1", "visit_gap_2", "visit_gap_3"), 0)
+        return habits._replace(first_visit_s=now_s, last_visit_s=now_s, **one_visit, **no_gaps)
     if not _begins_visit(now_s, habits.last_visit_s):
         return habits
     return habits._replace(

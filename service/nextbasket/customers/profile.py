@@ -15,7 +15,7 @@ import numpy as np
 from nextbasket.arrays import Keys, Mask, Records
 from nextbasket.customers.statistics import FADE_RATES, LASTING, NO_STATISTICS, ROW, Habits, Statistics
 
-PROFILE_FORMAT = 2  # rises with any change to the bytes or their meaning; profiles of another are folded again
+PROFILE_FORMAT = 3  # rises with any change to the bytes or their meaning; profiles of another are folded again
 HEAD_ROWS = 128
 NO_MODEL = bytes(8)
 

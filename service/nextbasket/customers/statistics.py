@@ -82,6 +82,9 @@ class Habits(NamedTuple):
     visits_7: float = 0  # as of the last visit, each counting half after this many days
     visits_30: float = 0
     visits_120: float = 0
+    location_1: float = 0  # see `locations.py`
+    location_2: float = 0
+    location_3: float = 0
 
 
 HABIT_DECAY = 0.85

@@ -14,7 +14,8 @@ from nextbasket.customers.statistics import NO_STATISTICS, Statistics
 from nextbasket.engine.live_shop import LiveShop
 from nextbasket.engine.merging import merge
 from nextbasket.engine.writer import Writer
-from nextbasket.shop.counts import Counts, counts_change
+from nextbasket.shop.counting import counts_change
+from nextbasket.shop.counts import Counts
 from nextbasket.store.ledger import add_into
 from nextbasket.store.store import Store
 

@@ -13,7 +13,7 @@ from nextbasket.engine.draft import Draft
 from nextbasket.engine.folding import fold_all, statistics_of
 from nextbasket.engine.live_model import Profiler
 from nextbasket.engine.live_shop import LiveShop
-from nextbasket.shop.counts import counts_change
+from nextbasket.shop.counting import counts_change
 from nextbasket.store.errors import StoreUnavailableError
 from nextbasket.store.keys import shard_of
 from nextbasket.store.records import Update, by_order

@@ -7,7 +7,8 @@ from nextbasket.customers.statistics import NO_STATISTICS, Statistics
 from nextbasket.engine.engine import Engine
 from nextbasket.engine.folding import fold
 from nextbasket.engine.results import Progress
-from nextbasket.shop.counts import Counts, counts_change
+from nextbasket.shop.counting import counts_change
+from nextbasket.shop.counts import Counts
 from nextbasket.store.ledger import add_into
 from nextbasket.store.records import Record
 

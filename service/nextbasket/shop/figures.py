@@ -1,93 +1,112 @@
-"""An item's live figures. Each is linear in the item's sums, so one small product gives them for any batch of items.
-
-Recency is counted in trading days, those with a basket, and today counts as far as its baskets have come. So a closure
-erases no trend, and the first basket after it is only one basket.
-"""
+"""An item's live figures. Each is linear in the item's sums, so one small product gives them for any batch of items."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
-from nextbasket.customers.statistics import Array
-from nextbasket.shop.counts import FOCUS_UNITS, ITEM_TABLES
+from nextbasket.arrays import Doubles, Floats, Mask
+from nextbasket.shop.counts import (
+    FOCUS_UNITS,
+    FULL_WEIGHT,
+    ITEM_TABLES,
+    NEWCOMER_DAYS,
+    NEWCOMER_SALES,
+    RETURNING_SALES,
+)
+from nextbasket.shop.days import TradingDays
+from nextbasket.shop.item_sums import DaySum
 
 MONTH_DAYS = 30
 PRIOR_BASKETS = 100  # recent shares shrink toward the long-run share as if by this many baskets
-TRENDS = {"trend_0": 0.25, "trend_1": 1.0, "trend_4": 4.0, "trend_21": 21.0, "focus_trend": 3.0}  # half-lives in days
+PRIOR_RETURNING_BASKETS = 20  # and those among returning customers toward everyone's
+# Shares of recent baskets, with their half-lives in days.
+TRENDS = {"trend_0": 0.25, "trend_1": 1.0, "trend_4": 4.0, "trend_21": 21.0, "focus_trend": 3.0}
+RETURNING_TRENDS = {"returning_1": "trend_1", "returning_4": "trend_4", "returning_21": "trend_21"}  # and their priors
 FIGURES = (
     "share",  # PA_all: of all baskets, those holding the item
     "focus_share",
     *TRENDS,
+    *RETURNING_TRENDS,
     "buyers",
     "returners",  # buyers who came back for it
     "repeats",  # purchases after a buyer's first, and one more for the prior
-    "span_months",  # from first to last purchase, summed over buyers, and the store's mean gap for the prior
+    "span_months",  # that those took, and the store's mean gap for the prior
     "buyer_months",  # since the first purchase, summed over buyers, and one more
 )
-SHARES = slice(0, 2 + len(TRENDS))
+SHARES = slice(0, FIGURES.index("buyers"))
 
-# An item's sums: its whole counts; the latest day's baskets and focus; the closed days' for each trend; and a 1.
-SUMS = (*ITEM_TABLES, "today", "today_focus", *TRENDS, "one")
-COLUMN = {name: number for number, name in enumerate(SUMS)}
-TODAY, CLOSED = slice(COLUMN["today"], COLUMN["trend_0"]), slice(COLUMN["trend_0"], -1)
-_HALF_LIVES = np.array(list(TRENDS.values()))
+_EVERYONE = (NEWCOMER_SALES, RETURNING_SALES)
+DAY_SUMS = {
+    "today": DaySum(_EVERYONE, None),
+    "today_focus": DaySum(_EVERYONE, None, of_amount=True),
+    "today_returning": DaySum((RETURNING_SALES,), None),
+    **{name: DaySum(_EVERYONE, days, of_amount=name == "focus_trend") for name, days in TRENDS.items()},
+    **{name: DaySum((RETURNING_SALES,), TRENDS[prior]) for name, prior in RETURNING_TRENDS.items()},
+}
+_COLUMNS = (*ITEM_TABLES, *DAY_SUMS, "one")
+_UNIT = dict(zip(_COLUMNS, np.eye(len(_COLUMNS)) / FULL_WEIGHT, strict=True))  # picks a sum of weights, as baskets
+_PLAIN = dict(zip(_COLUMNS, np.eye(len(_COLUMNS)), strict=True))  # picks any other sum
 _MONTH_MINUTES = MONTH_DAYS * 24 * 60
 _FEW_BASKETS = 30  # a trend over fewer counts for little in popularity
-_POPULAR_TRENDS = np.array([name in ("trend_1", "trend_4", "trend_21") for name in TRENDS])
+_POPULAR_TRENDS = ("trend_1", "trend_4", "trend_21")
+_TRENDING = [FIGURES.index(name) for name in (*TRENDS, *RETURNING_TRENDS)]
+_LONG_RUN = [FIGURES.index("focus_share" if FIGURES[row] == "focus_trend" else "share") for row in _TRENDING]
 
 
-class Calendar(NamedTuple):
-    """The store's baskets."""
-
-    baskets: int
-    today: int  # of the latest trading day
-    yesterday: int  # of the one before
-    closed: Array  # of all before today, weighted for each trend
-    now_day: int  # the number of the day after the last closed one
-
-
-def closed_day_weights(days: int) -> Array:
-    """Shape (days, TRENDS), latest first. Multiples of 2^-20, so that their sums are exact in any order."""
-    weights: Array = np.round(2 ** (20 - np.arange(days)[:, None] / _HALF_LIVES)) / 2**20
-    return weights
-
-
-def figure_matrix(calendar: Calendar, totals: Mapping[str, int]) -> Array:
-    """Shape (FIGURES, SUMS). `totals` holds each item table's sum over all items."""
-    baskets = max(calendar.baskets, 1)
-    mean_gap = (totals["span_minutes"] / _MONTH_MINUTES + 1) / (max(totals["baskets"] - totals["buyers"], 0) + 1)
-    share = {"baskets": 1 / baskets, "one": 0.5 / baskets}
-    focus_share = {"focus": 1 / FOCUS_UNITS / baskets, "one": 0.15 / baskets}
-    rows = [share, focus_share]
-    fades = 2 ** (-min(1, calendar.today / max(calendar.yesterday, 1)) / _HALF_LIVES)
-    for name, fade, closed in zip(TRENDS, fades.tolist(), calendar.closed.tolist(), strict=True):
-        today, unit, long_run = ("today_focus", FOCUS_UNITS, focus_share) if "focus" in name else ("today", 1, share)
-        weight = 1 / (calendar.today + fade * closed + PRIOR_BASKETS)
-        prior = {column: PRIOR_BASKETS * weight * factor for column, factor in long_run.items()}
-        rows.append({today: weight / unit, name: fade * weight / unit} | prior)
-    rows += [
-        {"buyers": 1},
-        {"returners": 1},
-        {"baskets": 1, "buyers": -1, "one": 1},
-        {"span_minutes": 1 / _MONTH_MINUTES, "one": mean_gap},
-        {"buyers": calendar.now_day / MONTH_DAYS, "first_days": -1 / MONTH_DAYS, "one": 1},
-    ]
-    return np.array([[row.get(column, 0) for column in SUMS] for row in rows])
+def figure_matrix(days: TradingDays, baskets: float, totals: Mapping[str, int]) -> Doubles:
+    """Shape (FIGURES, sums). `totals` holds each item table's sum over all items."""
+    one, today = _PLAIN["one"], days.baskets_today()
+    rows = {
+        "share": (_UNIT["baskets"] + 0.5 * one) / max(baskets, 1),
+        "focus_share": (_UNIT["focus"] / FOCUS_UNITS + 0.15 * one) / max(baskets, 1),
+    }
+    for name, half_life in TRENDS.items():
+        fade = days.fade(half_life)
+        if name == "focus_trend":
+            sold = (_UNIT["today_focus"] + fade * _UNIT[name]) / FOCUS_UNITS + PRIOR_BASKETS * rows["focus_share"]
+        else:
+            sold = _UNIT["today"] + fade * _UNIT[name] + PRIOR_BASKETS * rows["share"]
+        rows[name] = sold / (today + fade * days.baskets_closed(half_life) + PRIOR_BASKETS)
+    for name, prior in RETURNING_TRENDS.items():
+        half_life = TRENDS[prior]
+        fade, closed = days.fade(half_life), days.baskets_closed(half_life)
+        returning = today - days.baskets_today(NEWCOMER_DAYS)
+        returning += fade * (closed - days.baskets_closed(half_life, NEWCOMER_DAYS))
+        sold = _UNIT["today_returning"] + fade * _UNIT[name] + PRIOR_RETURNING_BASKETS * rows[prior]
+        rows[name] = sold / (returning + PRIOR_RETURNING_BASKETS)
+    mean_gap = (totals["span_minutes"] / _MONTH_MINUTES + 1) / (totals["repeats"] / FULL_WEIGHT + 1)
+    rows |= {
+        "buyers": _PLAIN["buyers"],
+        "returners": _PLAIN["returners"],
+        "repeats": _UNIT["repeats"] + one,
+        "span_months": _PLAIN["span_minutes"] / _MONTH_MINUTES + mean_gap * one,
+        "buyer_months": (_end_of_closed(days) * _PLAIN["buyers"] - _PLAIN["first_days"]) / MONTH_DAYS + one,
+    }
+    return np.array([rows[name] for name in FIGURES])
 
 
-def drop_trends(figures: Array, columns: Array) -> None:
+def shop_age_months(days: TradingDays) -> float:
+    return max(_end_of_closed(days) - days.opened, 0) / MONTH_DAYS
+
+
+def drop_trends(figures: Floats, columns: Mask) -> None:
     """Puts the long run in place of each trend."""
-    for name in TRENDS:
-        figures[FIGURES.index(name), columns] = figures[
-            FIGURES.index("focus_share" if "focus" in name else "share"), columns
-        ]
+    figures[_TRENDING] = np.where(columns, figures[_LONG_RUN], figures[_TRENDING])
 
 
-def popularity_weights(calendar: Calendar) -> Array:
-    """Over SUMS: three trends and the long run. Scaled by closed days alone, so today's baskets only raise an item."""
-    weights = np.zeros(len(SUMS))
-    weights[CLOSED] = _POPULAR_TRENDS / (calendar.closed + _FEW_BASKETS)
-    weights[COLUMN["today"]] = weights[CLOSED] @ 2 ** (1 / _HALF_LIVES)
-    weights[COLUMN["baskets"]] = 0.25 / (calendar.baskets - calendar.today + _FEW_BASKETS)
-    return weights
+def popularity_weights(days: TradingDays, baskets: float) -> tuple[Doubles, float]:
+    """Over the sums: three trends and the long run; and what they give for an item that is in every basket.
+
+    They are scaled by closed days alone, so today's baskets only raise an item.
+    """
+    today, long_run = days.baskets_today(), 0.25 / (baskets - days.baskets_today() + _FEW_BASKETS)
+    weights, most = long_run * _UNIT["baskets"], long_run * baskets
+    for name in _POPULAR_TRENDS:
+        closed, rise = days.baskets_closed(TRENDS[name]), 2 ** (1 / TRENDS[name])
+        weights = weights + (_UNIT[name] + rise * _UNIT["today"]) / (closed + _FEW_BASKETS)
+        most += (closed + rise * today) / (closed + _FEW_BASKETS)
+    return weights, max(most, 1e-9)
+
+
+def _end_of_closed(days: TradingDays) -> int:
+    return next(iter(days.closed), days.today or 0) + 1

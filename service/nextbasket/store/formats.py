@@ -7,7 +7,7 @@ import msgspec
 from nextbasket.shop.counts import Counts
 from nextbasket.store import keys
 from nextbasket.store.errors import StoreRefusedError
-from nextbasket.store.ledger import _POSITIONS, Position, _encode_table
+from nextbasket.store.ledger import POSITIONS, Position, encode_table
 from nextbasket.store.router import Router
 from nextbasket.store.scripts import Script
 
@@ -50,7 +50,7 @@ class Formats:
 
     async def finish_upgrade(self, counts: Counts, positions: Mapping[int, Position]) -> None:
         """Replaces the snapshot of the counts and sets the format in one step, unless another process has done so."""
-        words = [_UPGRADING, _CURRENT, _POSITIONS, msgspec.msgpack.encode(positions)]
+        words = [_UPGRADING, _CURRENT, POSITIONS, msgspec.msgpack.encode(positions)]
         for name, table in counts.items():
-            words += name, _encode_table(table)
+            words += name, encode_table(table)
         await self._router.one(_FINISH(keys.SHOP_SLOT, [keys.FORMAT_KEY, keys.COUNTS], words), patient=True)

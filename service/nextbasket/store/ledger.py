@@ -9,14 +9,15 @@ from itertools import chain
 
 import msgspec
 
-from nextbasket.shop.counts import DAY_PREFIX, DAYS, ITEM_TABLES, TOTALS, Counts, recent_days
+from nextbasket.shop.counts import INDEX_TABLES, Counts, table_names
 from nextbasket.store import keys
 from nextbasket.store.router import Router, Script
 
 Position = tuple[int, int]  # a log entry's id: milliseconds, and a sequence number
 _START = dict.fromkeys(range(keys.SHARD_COUNT), (0, 0))
-_POSITIONS = "positions"  # the snapshot's field beside its tables
+POSITIONS = "positions"  # the snapshot's field beside its tables
 _ENTRIES_AT_ONCE = 200
+_TABLES_AT_ONCE = 1_000
 _BYTES_A_TURN = 2**16  # of the event loop
 _CHANGE, _TABLE = msgspec.msgpack.Decoder(dict[str, msgspec.Raw]), msgspec.msgpack.Decoder(dict[str, int])
 
@@ -35,11 +36,13 @@ if gone then
     redis.call('HSET', KEYS[2], 'trimmed', gone[1])
 end
 """)
+# Names and values come as one argument, each behind its length, since some hosts limit a command's arguments.
 _SAVE = Script("""
 if (redis.call('HGET', KEYS[1], 'positions') or '') ~= ARGV[1] then return 0 end
-for at = 2, #ARGV, 2 do
-    if ARGV[at + 1] == '' then redis.call('HDEL', KEYS[1], ARGV[at])
-    else redis.call('HSET', KEYS[1], ARGV[at], ARGV[at + 1]) end
+local at, name, value = 1
+while at <= #ARGV[2] do
+    name, value, at = struct.unpack('>I4c0I4c0', ARGV[2], at)
+    if value == '' then redis.call('HDEL', KEYS[1], name) else redis.call('HSET', KEYS[1], name, value) end
 end
 return 1
 """)
@@ -115,12 +118,10 @@ class Ledger:
     async def load(self, every_day: bool = False) -> Reading:
         """The whole counts as they are now, with the day tables of `recent_days` unless `every_day`."""
         while True:
-            mark, counts = await self._tables([DAYS])
+            mark, counts = await self._tables(INDEX_TABLES)
             reading = await self.changes(_decode_positions(mark))
-            add_into(counts, {DAYS: dict(reading.counts.get(DAYS, {}))})
-            days = [int(day) for day in counts.get(DAYS, ())]
-            names = [TOTALS, DAYS, *ITEM_TABLES]
-            names += [f"{DAY_PREFIX}{day}" for day in (days if every_day else recent_days(days))]
+            add_into(counts, {name: dict(reading.counts.get(name, {})) for name in INDEX_TABLES})
+            names = table_names(counts, every_day)
             mark_now, counts = await self._tables(names)
             # Logs are trimmed only after the snapshot moves, so an unmoved one has missed nothing.
             if mark_now == mark:
@@ -136,34 +137,40 @@ class Ledger:
         reading = await self.changes(start := _decode_positions(mark))
         if reading.positions == start:
             return start
+        await self._router.confirm(keys.SHARDS)  # the snapshot must hold no entry that a failover could lose
         names = list(reading.counts)
         _, counts = await self._tables(names)
         add_into(counts, reading.counts)
-        tables = await asyncio.to_thread(lambda: [(name, _encode_table(counts.get(name))) for name in names])
-        words = [mark, _POSITIONS, msgspec.msgpack.encode(reading.positions), *chain.from_iterable(tables)]
-        saved = await self._router.one(_SAVE(keys.SHOP_SLOT, [keys.COUNTS], words), patient=True)
+        tables = await asyncio.to_thread(lambda: [(name.encode(), encode_table(counts.get(name))) for name in names])
+        words = chain((POSITIONS.encode(), msgspec.msgpack.encode(reading.positions)), *tables)
+        fields = b"".join(len(word).to_bytes(4, "big") + word for word in words)
+        saved = await self._router.one(_SAVE(keys.SHOP_SLOT, [keys.COUNTS], [mark, fields]), patient=True)
         return reading.positions if saved else start
 
     async def trim(self, positions: Mapping[int, Position]) -> None:
         """Drops entries that the snapshot holds. A worker that has not read them yet loads the snapshot instead."""
         held = await self.snapshot_positions()  # a failover may have lost the snapshot that reached `positions`
+        await self._router.confirm(keys.SHARDS)  # and must not lose this one
         shards = ((keys.SHARDS[number], min(position, held[number])) for number, position in positions.items())
         await self._router.run([_TRIM(s.slot, [s.log, s.log_ends], [f"{ms}-{n}"]) for s, (ms, n) in shards])
 
     async def correct(self, change: Counts) -> None:
         shard = keys.SHARDS[0]
         command = _APPEND(shard.slot, [shard.log, shard.log_ends], [msgspec.msgpack.encode(change)])
-        await self._router.one(command, patient=True)
+        await self._router.write([command], patient=True)
 
     async def _tables(self, names: Sequence[str]) -> tuple[bytes, Counts]:
-        """The snapshot's encoded positions, and these of its tables."""
-        command = keys.SHOP_SLOT, ("HMGET", keys.COUNTS, _POSITIONS, *names)
-        mark, *tables = await self._router.one(command, patient=len(names) > 1)
-        found = [(name, data) for name, data in zip(names, tables, strict=True) if data]
+        """The snapshot's encoded positions as they were after the last of these tables was read, and the tables."""
+        found: list[tuple[str, bytes]] = []
+        for start in range(0, len(names) or 1, _TABLES_AT_ONCE):
+            part = names[start : start + _TABLES_AT_ONCE]
+            command = keys.SHOP_SLOT, ("HMGET", keys.COUNTS, POSITIONS, *part)
+            mark, *tables = await self._router.one(command, patient=len(names) > len(INDEX_TABLES))
+            found += ((name, data) for name, data in zip(part, tables, strict=True) if data)
         return mark or b"", await asyncio.to_thread(_decode_tables, found) if found else {}
 
 
-def _encode_table(table: dict[str, int] | None) -> bytes:
+def encode_table(table: dict[str, int] | None) -> bytes:
     return zlib.compress(msgspec.msgpack.encode(table), level=1) if table else b""
 
 

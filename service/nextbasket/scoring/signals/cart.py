@@ -10,7 +10,7 @@ from nextbasket.scoring.signals.group import Signals, Values, group
 from nextbasket.scoring.signals.trends import EXPECTED_SCALE
 
 
-@group({"cart_companions": 0.01, "cart_lift": 1.0, "cart_habit": 0.05, "cart_category": 0.05}, version=1)
+@group({"cart_companions": 0.01, "cart_lift": 1.0, "cart_habit": 0.05, "cart_category": 0.05}, version=2)
 def with_cart(candidates: Candidates, signals: Signals) -> Values:
     cart, owner, vocabulary = candidates.cart, candidates.owner, candidates.vocabulary
     if not len(cart.item_rows):

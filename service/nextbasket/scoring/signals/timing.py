@@ -9,7 +9,7 @@ _FADING = ("days_7", "days_30", "days_120")  # see `statistics.FADING`
 _DAYS = {"days_since_last": 0.1, "days_since_first": 1.0, "mean_gap_days": 1.0, "last_gap_days": 1.0}
 
 
-@group(dict.fromkeys(_FADING, 0.02) | _DAYS, version=1)
+@group(dict.fromkeys(_FADING, 0.02) | _DAYS, version=2)
 def timing(candidates: Candidates, signals: Signals) -> Values:
     when = candidates.timing
     return {name: candidates.fading[name] for name in _FADING} | {
@@ -20,7 +20,7 @@ def timing(candidates: Candidates, signals: Signals) -> Values:
     }
 
 
-@group({"empg": 0.1}, version=1)
+@group({"empg": 0.1}, version=2)
 def repurchase_rate(candidates: Candidates, signals: Signals) -> Values:
     collective = empg.collective_rate(candidates.timing, candidates.baskets, candidates.figures[:, candidates.own])
     return {"empg": empg.empg_rate(empg.personal_rate(candidates.timing), collective, signals.empg_threshold)}

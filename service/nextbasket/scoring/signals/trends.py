@@ -1,4 +1,4 @@
-"""What everyone buys, now and in the long run."""
+"""What everyone buys, now and in the long run, and what returning customers do."""
 
 from nextbasket.customers.statistics import FADE_RATES, RECENT
 from nextbasket.scoring.candidates import Candidates
@@ -10,12 +10,12 @@ _PRIOR_BASKETS = 4
 _FADE = 2 ** float(FADE_RATES[RECENT, 0])  # of `baskets_12`, with each basket
 
 
-@group(dict.fromkeys(FIGURES, 1.0) | dict.fromkeys(FIGURES[SHARES], 1e-6), version=1)
+@group(dict.fromkeys(FIGURES, 1.0) | dict.fromkeys(FIGURES[SHARES], 1e-6), version=2)
 def store_wide(candidates: Candidates, signals: Signals) -> Values:
     return dict(zip(FIGURES, candidates.figures, strict=True))
 
 
-@group({"expected": EXPECTED_SCALE}, version=1)
+@group({"expected": EXPECTED_SCALE}, version=2)
 def expected_share(candidates: Candidates, signals: Signals) -> Values:
     """The item's share of the customer's recent baskets, shrunk toward its share of everyone's."""
     recent_baskets = (1 - _FADE ** candidates.habits["baskets"]) / (1 - _FADE)

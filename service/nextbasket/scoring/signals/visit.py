@@ -28,7 +28,7 @@ def visit(candidates: Candidates, signals: Signals) -> Values:
     }
 
 
-@group(dict.fromkeys(_MEANS), version=1, per_visit=True)
+@group(dict.fromkeys(_MEANS), version=2, per_visit=True)
 def means(candidates: Candidates, signals: Signals) -> Values:
     """Of other signals as the blend reads them, over the customer's own items."""
     sizes = np.bincount(candidates.buyer, minlength=len(candidates.queries))

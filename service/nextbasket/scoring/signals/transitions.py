@@ -1,0 +1,31 @@
+"""What others bought next, after the items of this customer's last basket."""
+
+import numpy as np
+
+from nextbasket.scoring.candidates import Candidates
+from nextbasket.scoring.signals.group import Signals, Values, group
+from nextbasket.shop.transitions import is_followed
+
+_PRIOR_BASKETS = 10  # of returning customers at large
+_PRIOR_SHARE = 0.001  # keeps a lift modest where the item is rare
+
+
+@group({"follows": 0.001, "follows_lift": None, "follows_most": None}, version=1)
+def transitions(candidates: Candidates, signals: Signals) -> Values:
+    """The item's share of the baskets after each of those items: the mean; the mean and the greatest log lift."""
+    followed = np.array([is_followed(*habits) for habits in candidates.habits[["baskets", "last_size"]].tolist()])
+    if not followed.any():
+        return {}
+    in_last = followed.take(candidates.buyer) & (candidates.bought["last_basket"] == candidates.baskets)
+    keys, buyers = candidates.bought["key"][in_last], candidates.buyer[in_last]
+    share, lift, most = np.zeros((3, len(candidates.owner)), np.float32)
+    for request in np.unique(buyers).tolist():
+        mine = (candidates.owner == request).nonzero()[0]
+        usual, rows = signals["returning_21"][mine], candidates.item_rows[mine]
+        sources = map(candidates.shop.market.transitions.followers, keys[buyers == request].tolist())
+        shares = np.array(
+            [(each.holding(rows) + _PRIOR_BASKETS * usual) / (each.baskets + _PRIOR_BASKETS) for each in sources]
+        )
+        lifts = np.log((shares + _PRIOR_SHARE) / (usual + _PRIOR_SHARE))
+        share[mine], lift[mine], most[mine] = shares.mean(axis=0), lifts.mean(axis=0), lifts.max(axis=0)
+    return {"follows": share, "follows_lift": lift, "follows_most": most}
