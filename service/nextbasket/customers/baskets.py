@@ -14,6 +14,8 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _PRICE_DIGITS = 6
 
+SortKey = tuple[int, str]  # a basket's place in a history: its time, then its id
+
 
 class Basket(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """Its lines lie in one mapping for each field, so that a shop pays only for the fields that it sends."""
@@ -26,8 +28,7 @@ class Basket(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     updated_us: int | None = None  # when the shop's platform last changed the order, where it says so
 
     @property
-    def order(self) -> tuple[int, str]:
-        """A user's history is sorted by this."""
+    def order(self) -> SortKey:
         return self.timestamp_us, self.basket_id
 
 

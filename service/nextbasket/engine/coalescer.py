@@ -55,6 +55,17 @@ class Coalescer(Generic[Item, Result]):
             self._batches_to_spare += 1
 
 
+async def resolved(replies: Sequence[Result | Exception | asyncio.Future[Result]]) -> list[Result]:
+    """For a caller who has run a batch by itself. Raises the first failure."""
+    later = iter(await asyncio.gather(*(reply for reply in replies if isinstance(reply, asyncio.Future))))
+    results = []
+    for reply in replies:
+        if isinstance(reply, Exception):
+            raise reply
+        results.append(next(later) if isinstance(reply, asyncio.Future) else reply)
+    return results
+
+
 def _settle(future: asyncio.Future[Result], result: Result | BaseException) -> None:
     if future.done():  # its caller has gone
         return

@@ -1,8 +1,10 @@
 """A user while an edit works on them."""
 
+from collections.abc import Iterable
+
 from nextbasket.customers.baskets import Basket, Cancellation, Entry
 from nextbasket.store.departures import Departure
-from nextbasket.store.records import Merges, Record
+from nextbasket.store.records import Merges, Record, Update, by_order
 
 
 class Draft:
@@ -23,11 +25,6 @@ class Draft:
     def get(self, basket_id: str) -> Entry | None:
         return self.changed.get(basket_id) or self.record.entries.get(basket_id)
 
-    def new_baskets(self) -> list[Basket]:
-        """Those whose ids the record does not have."""
-        unknown = (entry for entry in self.changed.values() if entry.basket_id not in self.record.entries)
-        return [entry for entry in unknown if isinstance(entry, Basket)]
-
     def put(self, entry: Entry) -> None:
         if entry != self.get(entry.basket_id):
             self.changed[entry.basket_id] = entry
@@ -38,3 +35,24 @@ class Draft:
         if updated_us or not isinstance(old, Cancellation):
             self.put(Cancellation(basket_id, old.timestamp_us if old else None, updated_us))
         return isinstance(old, Basket)
+
+    def added(self) -> list[Basket]:
+        """New baskets, and the new states of amended ones. In order, as are the next two."""
+        return _baskets_in(self.changed.values())
+
+    def removed(self) -> list[Basket]:
+        """Stored baskets that are cancelled or amended."""
+        return _baskets_in(map(self.record.entries.get, self.changed))
+
+    def history(self) -> list[Basket]:
+        """After the edit, as far as the record holds it."""
+        return [] if self.erased else _baskets_in((self.record.entries | self.changed).values())
+
+    def update(self) -> Update:
+        return Update(
+            self.record, self.changed, muted=self.muted, merges=self.merges, erase=self.erased, departure=self.departure
+        )
+
+
+def _baskets_in(entries: Iterable[Entry | None]) -> list[Basket]:
+    return sorted((entry for entry in entries if isinstance(entry, Basket)), key=by_order)

@@ -138,7 +138,7 @@ class Engine:
 
     async def forget(self, user_id: str) -> bool:
         """Removes every trace of the user. Returns whether there was any."""
-        return await self.writer.edit_one(user_id, None, edits.forget)
+        return await self.writer.edit_one(user_id, (), edits.forget)
 
     async def merge(self, guest_id: str, account_id: str) -> int:
         """Moves all that the guest has to the account, and returns the number of the guest's baskets."""

@@ -5,7 +5,7 @@ decided, and whoever finds it in their way finishes it: a copy, then a condition
 """
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from hashlib import blake2b
 from itertools import count
 
@@ -13,7 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from nextbasket.customers.baskets import Basket, Entry, content_digest
-from nextbasket.customers.combining import combined, has_basket
+from nextbasket.customers.combining import combined, has_basket, spare_id
 from nextbasket.customers.ids import normalize_user_id
 from nextbasket.engine.draft import Draft
 from nextbasket.engine.edits import depart
@@ -21,6 +21,7 @@ from nextbasket.engine.writer import Writer, back_off
 from nextbasket.errors import InvalidInputError
 from nextbasket.limits import MAX_MUTED_ITEMS
 from nextbasket.store.keys import SHARDS, shard_of
+from nextbasket.store.reads import Wanted
 from nextbasket.store.records import MergeMark, Record
 
 
@@ -30,7 +31,7 @@ async def merge(writer: Writer, guest_id: str, account_id: str) -> int:
         raise InvalidInputError("from_user_id", "must differ from the user who receives the baskets")
     baskets: list[Basket] = []
     for attempt in count(1):
-        account, guest = await _read(writer, account_id), await _read(writer, guest_id)
+        account, guest = await _read(writer, account_id), await _read(writer, guest_id, None)
         baskets = guest.history() or baskets
         in_the_way = [(guest, token) for token in guest.merges] + [
             (account, token)
@@ -45,7 +46,8 @@ async def merge(writer: Writer, guest_id: str, account_id: str) -> int:
         elif await writer.edit_one(guest_id, (), lambda draft: _redirect_unknown(draft, account_id)):
             break
         await back_off(attempt)
-    owned = (await _read(writer, account_id)).entries
+    basket_ids = [each for basket in baskets for each in (basket.basket_id, spare_id(basket))]
+    owned = (await _read(writer, account_id, basket_ids)).entries
     return sum(has_basket(owned, basket) for basket in baskets)
 
 
@@ -78,8 +80,8 @@ async def _begin(writer: Writer, guest: Record, account: Record) -> bool:
         return bool(draft.merges)
 
     return (
-        await writer.edit_one(account.user_id, None, expect)
-        and await writer.edit_one(guest.user_id, None, claim)
+        await writer.edit_one(account.user_id, (), expect)
+        and await writer.edit_one(guest.user_id, (), claim)
         and await _move(writer, guest.user_id, account.user_id, token)
     )
 
@@ -88,9 +90,8 @@ async def _settle(writer: Writer, user: Record, token: str, likely: tuple[str, s
     """One try to finish a merge that is decided, or else to remove its mark."""
     partner_id = await _partner_id(writer, user.merges[token], token, likely)
     if partner_id is None or token not in (await _read(writer, partner_id)).merges:
-        # `user` was read before the partner, so this cannot land after a copy that it did not see.
-        _unmark(draft := Draft(user), token)
-        await writer.land(draft)
+        # `user` was read before the partner, so the mark stays if a copy has been made since.
+        await _unmark(writer, user, token, only_if=user.merges[token])
     elif user.merges[token].leaving:
         await _move(writer, user.user_id, partner_id, token)
     else:
@@ -112,27 +113,44 @@ async def _partner_id(writer: Writer, mark: MergeMark, token: str, likely: tuple
 
 
 async def _move(writer: Writer, guest_id: str, account_id: str, token: str) -> bool:
-    # The account is read first and always written, so that nobody can copy an older guest over a newer copy.
-    account, guest = await _read(writer, account_id), await _read(writer, guest_id)
-    if token not in account.merges or token not in guest.merges:
+    # The account's mark is read first and changed by every copy, so nobody can copy an older guest over a newer one.
+    account, guest = await _read(writer, account_id), await _read(writer, guest_id, None)
+    if (mark := account.merges.get(token)) is None or token not in guest.merges:
         return False
-    depart(erasure := Draft(guest), account_id)
-    if not (await writer.land(_copy(guest, account, token)) and await writer.land(erasure)):
+
+    def copy(draft: Draft) -> bool:
+        if draft.record.merges.get(token) == mark:
+            _copy(guest, draft, token)
+        return draft.is_edited
+
+    def erase(draft: Draft) -> bool:
+        if draft.record.revision == guest.revision:
+            depart(draft, account_id)
+        return draft.is_edited
+
+    basket_ids = {*guest.entries, *(moved_id for _, moved_id in mark.copied.values())}
+    basket_ids.update(map(spare_id, guest.history()))
+    if not (await writer.edit_one(account_id, basket_ids, copy) and await writer.edit_one(guest_id, (), erase)):
         return False
-    await writer.edit_one(account_id, None, lambda draft: _unmark(draft, token))
+    await _unmark(writer, account, token)
     return True
 
 
-def _unmark(draft: Draft, token: str) -> None:
-    record = draft.record
-    if token in record.merges:
-        draft.merges = {other: mark for other, mark in record.merges.items() if other != token}
-        draft.erased = not (record.entries or record.muted or draft.merges)  # the mark was all there was
+async def _unmark(writer: Writer, user: Record, token: str, only_if: MergeMark | None = None) -> None:
+    def unmark(draft: Draft) -> None:
+        record = draft.record
+        if token in record.merges and only_if in (None, record.merges[token]):
+            draft.merges = {other: mark for other, mark in record.merges.items() if other != token}
+            # The mark may have been all there was.
+            draft.erased = record.whole and not (record.entries or record.muted or draft.merges)
+
+    await writer.edit_one(user.user_id, () if user.profile else None, unmark)
 
 
-def _copy(guest: Record, account: Record, token: str) -> Draft:
+def _copy(guest: Record, draft: Draft, token: str) -> None:
     """The account notes what it has copied, so that a repeat carries over just what the guest changed since."""
-    draft, notes = Draft(account), dict(account.merges[token].copied)
+    account, mark = draft.record, draft.record.merges[token]
+    notes = dict(mark.copied)
     for basket_id, entry in guest.entries.items():
         digest = _digest(entry)
         if basket_id not in notes:
@@ -145,12 +163,11 @@ def _copy(guest: Record, account: Record, token: str) -> Draft:
             draft.put(moved)
             notes[basket_id] = digest, moved.basket_id
     draft.muted = tuple(dict.fromkeys(account.muted + guest.muted))
-    draft.merges = account.merges | {token: replace(account.merges[token], copied=notes)}
-    return draft
+    draft.merges = account.merges | {token: replace(mark, copied=notes, copies=mark.copies + 1)}
 
 
-async def _read(writer: Writer, user_id: str) -> Record:
-    return (await writer.users.read_whole([user_id]))[0]
+async def _read(writer: Writer, user_id: str, basket_ids: Collection[str] | None = ()) -> Record:
+    return (await writer.users.read([Wanted(user_id, basket_ids)]))[0]
 
 
 def _digest(entry: Entry) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from nextbasket.customers.pages import ALL_PAGES
 from nextbasket.customers.profile import Profile
-from nextbasket.engine.coalescer import Coalescer
+from nextbasket.engine.coalescer import Coalescer, resolved
 from nextbasket.engine.folding import fold, statistics_of
 from nextbasket.engine.live_model import LiveModel
 from nextbasket.engine.live_shop import LiveShop
@@ -21,7 +21,8 @@ from nextbasket.scoring.request import Request
 from nextbasket.store.errors import StoreUnavailableError
 from nextbasket.store.records import Record
 from nextbasket.store.store import Store
-from nextbasket.store.users import Summary, Wanted, summary_of
+from nextbasket.store.reads import Wanted
+from nextbasket.store.users import Summary, summary_of
 
 _REPLAYS_AT_ONCE = 4
 _NOBODY = Summary()
@@ -44,14 +45,7 @@ class Reader:
 
     async def answer_all(self, asks: list[Ask]) -> list[Answer]:
         """For a caller who has a batch already, and so needs no future for each answer."""
-        replies = await self._answer(asks)
-        later = iter(await asyncio.gather(*(reply for reply in replies if isinstance(reply, asyncio.Future))))
-        answers = []
-        for reply in replies:
-            if isinstance(reply, Exception):
-                raise reply
-            answers.append(next(later) if isinstance(reply, asyncio.Future) else reply)
-        return answers
+        return await resolved(await self._answer(asks))
 
     async def warm(self, user_ids: Sequence[str]) -> int:
         _, rebuilt = await self._rebuild(self._model.require(), list(map(Wanted, user_ids)))

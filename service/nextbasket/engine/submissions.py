@@ -14,7 +14,7 @@ from nextbasket.engine.draft import Draft
 from nextbasket.engine.writer import Writer
 from nextbasket.store.departures import departures_in
 from nextbasket.store.records import Merges, Record
-from nextbasket.store.users import Wanted
+from nextbasket.store.reads import Wanted
 
 Result = TypeVar("Result")
 

@@ -1,154 +1,162 @@
-"""The one way in which users change: read, edit a draft, fold, and commit unless someone else was quicker."""
+"""The one way in which users change: read, edit a draft, fold, and commit unless someone else was quicker.
+
+Users go in batches. One who would hold a batch up goes on alone: a busy one, or one whose history needs a long refold.
+"""
 
 import asyncio
 import random
+import sys
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple, TypeVar
+from contextlib import AsyncExitStack
+from typing import TypeVar
 
-from nextbasket.customers.baskets import Basket
-from nextbasket.customers.pages import ALL_PAGES, pages_of
-from nextbasket.customers.statistics import NO_STATISTICS, Statistics
+from nextbasket.engine.completing import complete
 from nextbasket.engine.draft import Draft
-from nextbasket.engine.folding import fold_all, statistics_of
+from nextbasket.engine.folding import slices_in
 from nextbasket.engine.live_model import Profiler
 from nextbasket.engine.live_shop import LiveShop
-from nextbasket.shop.counting import counts_change
+from nextbasket.engine.planning import Plan, plan_for
+from nextbasket.engine.refolding import Prefix, fold_prefix
+from nextbasket.engine.turns import Turns
 from nextbasket.store.errors import StoreUnavailableError
 from nextbasket.store.keys import shard_of
-from nextbasket.store.records import Update, by_order
+from nextbasket.store.priority import gives_way
 from nextbasket.store.store import Store
-from nextbasket.store.users import Wanted
+from nextbasket.store.reads import Wanted
 
 Result = TypeVar("Result")
 _ATTEMPTS = 60
-_USERS_A_TURN = 32
-
-
-class _Plan(NamedTuple):
-    """An update that still lacks its counts and its profile."""
-
-    update: Update
-    start: Statistics = NO_STATISTICS  # of the part of the history that stays
-    old: Sequence[Basket] = ()  # the baskets that followed it
-    new: Sequence[Basket] = ()  # those that follow it from now on
+_LOSSES_BEFORE_PRIORITY = 2
+_GIVE_WAY_SECONDS = 0.005
+_BATCH_WAIT_SECONDS = 0.02  # for a user who is in the batch before
+_BATCH_REFOLD_SLICES = 2
+_USERS_A_GROUP = 1_000  # some hosts take only 3,999 words in a command, and each user has two keys
+_USERS_A_YIELD = 32
 
 
 class Writer:
     def __init__(self, store: Store, profiler: Profiler, live_shop: LiveShop) -> None:
         self.users, self._profiler, self._live_shop = store.users, profiler, live_shop
-        self._latest_edits: dict[str, asyncio.Event] = {}  # by user, set when that edit has ended
+        self._edits, self._refolds = Turns(), Turns()  # racing would only waste work
 
-    async def edit(self, reads: Sequence[Wanted], change: Callable[[Draft], Result]) -> dict[str, Result]:
-        """Takes, by user, the ids of the baskets that `change` looks at, or None for all. It may run many times.
-
-        One worker's edits of a user wait their turn, since a race would reorder baskets and cost a refold.
-        """
-        wanted = [each.user_id for each in reads]
-        earlier = {self._latest_edits[user_id] for user_id in wanted if user_id in self._latest_edits}
-        self._latest_edits |= dict.fromkeys(wanted, ended := asyncio.Event())
+    async def edit(self, wanted: Sequence[Wanted], change: Callable[[Draft], Result]) -> dict[str, Result]:
+        """Runs `change`, perhaps many times, on a draft of each user. Gives the results of the drafts that landed."""
+        results, later = await self.begin(wanted, change)
         try:
-            for edit in earlier:
-                await edit.wait()
-            return await self._edit_until_landed(list(reads), change)
+            return results | dict(zip(later, await asyncio.gather(*later.values()), strict=True))
         finally:
-            ended.set()
-            for user_id in wanted:
-                if self._latest_edits.get(user_id) is ended:
-                    del self._latest_edits[user_id]
+            for task in later.values():
+                task.cancel()
 
     async def edit_one(
         self, user_id: str, basket_ids: Collection[str] | None, change: Callable[[Draft], Result]
     ) -> Result:
-        return (await self.edit([Wanted(user_id, basket_ids)], change))[user_id]
+        """`basket_ids` are those that `change` looks at, or None for all."""
+        return await self._edit_alone(Wanted(user_id, basket_ids), change)
 
-    async def land(self, draft: Draft) -> bool:
-        """One try, for the draft of a whole record."""
-        plan = await _plan(draft, Wanted(draft.record.user_id, None))
-        return not isinstance(plan, Wanted) and not await self._commit([plan], together=False)
+    async def begin(
+        self, wanted: Sequence[Wanted], change: Callable[[Draft], Result]
+    ) -> tuple[dict[str, Result], dict[str, asyncio.Task[Result]]]:
+        """`edit`, with a task in place of the result for each user who goes on alone."""
+        await self._edits.wait_briefly((each.user_id for each in wanted), _BATCH_WAIT_SECONDS)
+        free = [each for each in wanted if not self._edits.is_taken(each.user_id)]
+        with self._edits.take([each.user_id for each in free]):
+            results = await self._edit_together(free, change)
+        left = (each for each in wanted if each.user_id not in results)
+        return results, {each.user_id: asyncio.create_task(self._edit_alone(each, change)) for each in left}
 
-    async def _edit_until_landed(self, left: list[Wanted], change: Callable[[Draft], Result]) -> dict[str, Result]:
+    async def _edit_together(self, unread: list[Wanted], change: Callable[[Draft], Result]) -> dict[str, Result]:
+        """One try. Gives the results of the users who are done."""
         results: dict[str, Result] = {}
-        attempt = 0
-        while left:
-            ready, partly_read, unchanged = [], [], []
-            for number, record in enumerate(await self.users.read(left), 1):
-                results[record.user_id] = change(draft := Draft(record))
-                if draft.is_edited:
-                    if isinstance(plan := await _plan(draft, left[number - 1]), Wanted):
-                        partly_read.append(plan)
-                    else:
-                        ready.append(plan)
-                else:
+        while unread:
+            reading, unread, plans, unchanged = unread, [], [], []
+            for number, (wanted, record) in enumerate(zip(reading, await self.users.read(reading), strict=True), 1):
+                result = change(draft := Draft(record))
+                if not draft.is_edited:
                     unchanged.append(record.user_id)
-                if number % _USERS_A_TURN == 0:
+                    results[record.user_id] = result
+                elif isinstance(plan := plan_for(draft, wanted), Wanted):
+                    unread.append(plan)
+                elif plan and slices_in(plan.old) <= _BATCH_REFOLD_SLICES and not gives_way(record.priority):
+                    plans.append(plan)
+                    results[record.user_id] = result
+                if number % _USERS_A_YIELD == 0:
                     await asyncio.sleep(0)
             await self.users.confirm(unchanged)
-            # After a lost race users go one by one, so that a busy one cannot starve the others of its shard.
-            lost = await self._commit(ready, together=not attempt) if ready else set()
-            left = [wanted for wanted in left if wanted.user_id in lost] + partly_read
-            if lost:
-                await back_off(attempt := attempt + 1)
+            for user_id in await self._commit(plans):
+                del results[user_id]
         return results
 
-    async def _complete(self, plans: Sequence[_Plan]) -> None:
-        profiled: list[tuple[Update, Statistics]] = []
-        folded = await fold_all([(plan.start, plan.new) for plan in plans])
-        for number, (plan, after) in enumerate(zip(plans, folded, strict=True), 1):
-            if plan.old or plan.new:
-                plan.update.counts = counts_change(plan.start, plan.old, plan.new)
-                plan.update.drop_profile = not after.habits.baskets
-            if after.habits.baskets:
-                profiled.append((plan.update, after))
-            if number % _USERS_A_TURN == 0:
-                await asyncio.sleep(0)
-        profiles = await self._profiler([after for _, after in profiled])
-        for (update, after), profile in zip(profiled, profiles, strict=True):
-            update.profile, update.last_us = profile, int(after.habits.last_us)
+    async def _edit_alone(self, first_wanted: Wanted, change: Callable[[Draft], Result]) -> Result:
+        wanted, prefix, user_id = first_wanted, None, first_wanted.user_id
+        async with AsyncExitStack() as refolding:
+            for attempt in range(_ATTEMPTS):
+                async with self._edits.wait_and_take(user_id):
+                    if landed := await self._race(wanted, change, prefix):
+                        return landed[0]
+                if not attempt:
+                    await refolding.enter_async_context(self._refolds.wait_and_take(user_id))
+                # Outside the user's turn, so that their new orders go on.
+                if prefix := await self._fold_prefix(first_wanted, change):
+                    wanted = first_wanted._replace(since=prefix.end, most=sys.maxsize)
+        raise _too_busy()
 
-    async def _commit(self, plans: Sequence[_Plan], together: bool) -> set[str]:
+    async def _race(
+        self, wanted: Wanted, change: Callable[[Draft], Result], prefix: Prefix | None
+    ) -> tuple[Result] | None:
+        """Tries until the edit lands. None where a prefix must be folded first."""
+        losses, priority = 0, b""
+        while True:
+            started = time.monotonic()
+            (record,) = await self.users.read([wanted])
+            result = change(draft := Draft(record))
+            # A commit also clears this edit's own priority.
+            if not draft.is_edited and not (priority and record.priority == priority):
+                await self.users.confirm([record.user_id])
+                return (result,)
+            if record.priority != priority and gives_way(record.priority):
+                await asyncio.sleep(_GIVE_WAY_SECONDS)
+            elif (plan := plan_for(draft, wanted, prefix)) is None:
+                return None
+            elif isinstance(plan, Wanted):
+                wanted, prefix = plan, None
+            elif not await self._commit([plan]):
+                return (result,)
+            elif (losses := losses + 1) >= _ATTEMPTS:
+                raise _too_busy()
+            elif losses >= _LOSSES_BEFORE_PRIORITY:
+                priority = await self.users.ask_priority(record.user_id, try_seconds=time.monotonic() - started)
+
+    async def _fold_prefix(self, wanted: Wanted, change: Callable[[Draft], object]) -> Prefix | None:
+        (record,) = await self.users.read([wanted._replace(basket_ids=None)])
+        change(draft := Draft(record))
+        return await fold_prefix(draft)
+
+    async def _commit(self, plans: Sequence[Plan]) -> list[str]:
         """Returns the users whose update did not land."""
-        await self._complete(plans)
-        groups: defaultdict[int, list[Update]] = defaultdict(list)
-        for number, plan in enumerate(plans):
-            groups[shard_of(plan.update.record.user_id).number if together else number].append(plan.update)
-        lost: set[str] = set()
-        for group, landed in zip(groups.values(), await self.users.commit(list(groups.values())), strict=True):
+        if not plans:
+            return []
+        by_shard: defaultdict[int, list[Plan]] = defaultdict(list)
+        for plan in plans:
+            by_shard[shard_of(plan.update.record.user_id).number].append(plan)
+        groups = [own[at : at + _USERS_A_GROUP] for own in by_shard.values() for at in range(0, len(own), _USERS_A_GROUP)]
+        await complete(groups, self._profiler)
+        updates, lost = [[plan.update for plan in group] for group in groups], []
+        for group, landed in zip(updates, await self.users.commit(updates), strict=True):
             if landed:
                 self._live_shop.wrote(shard_of(group[0].record.user_id).number)
             else:
-                lost.update(update.record.user_id for update in group)
+                lost += [update.record.user_id for update in group]
         return lost
-
-
-async def _plan(draft: Draft, read: Wanted) -> _Plan | Wanted:
-    """Or what to read instead, where the record holds too little."""
-    record = draft.record
-    update = Update(
-        record, draft.changed, muted=draft.muted, merges=draft.merges, erase=draft.erased, departure=draft.departure
-    )
-    added = sorted((entry for entry in draft.changed.values() if isinstance(entry, Basket)), key=by_order)
-    replaced = map(record.entries.get, record.entries if draft.erased else draft.changed)
-    removed = [entry for entry in replaced if isinstance(entry, Basket)]
-    if not added and not removed:
-        return _Plan(update)
-    if (before := await statistics_of(record)) is None:
-        return read._replace(basket_ids=None)
-    if draft.erased:
-        return _Plan(update, old=record.history())
-    if not removed and before.precedes(added[0].timestamp_us):
-        if len(record.pages) < len(ALL_PAGES):
-            pages = pages_of(item_id for basket in added for item_id in basket.items)
-            if not pages.issubset(record.pages):
-                return read._replace(pages=pages.union(record.pages))
-        return _Plan(update, before, new=added)
-    if not record.whole:
-        return read._replace(basket_ids=None)
-    kept = (entry for entry in (record.entries | draft.changed).values() if isinstance(entry, Basket))
-    return _Plan(update, old=record.history(), new=sorted(kept, key=by_order))
 
 
 async def back_off(attempt: int) -> None:
     if attempt >= _ATTEMPTS:
-        raise StoreUnavailableError("Too many writes for one user are under way at once.")
+        raise _too_busy()
     await asyncio.sleep(random.uniform(0, 0.002 * attempt))
+
+
+def _too_busy() -> StoreUnavailableError:
+    return StoreUnavailableError("Too many writes for one user are under way at once.")

@@ -42,7 +42,8 @@ _Step = tuple[str, int, list[Any]]  # a command, its key's place in KEYS, and it
 
 def commit_command(shard: keys.Shard, updates: Sequence[Update]) -> Command:
     """Applies all of these updates to users of one shard, with one entry in its log, or none of them."""
-    counts = updates[0].counts if len(updates) == 1 else total(update.counts for update in updates)
+    changes = [update.counts for update in updates if update.counts]
+    counts = changes[0] if len(changes) == 1 else total(changes)
     names = [shard.log, shard.log_ends, shard.users, shard.departures]
     arguments: list[Any] = [msgspec.msgpack.encode(counts) if counts else b""]
     arguments += chain.from_iterable(_conditions(update.record) for update in updates)
@@ -69,27 +70,30 @@ def _steps(update: Update, user_key: int, timeline_key: int) -> Iterator[_Step]:
         if update.departure:
             yield "ZADD", _DEPARTURES_KEY, [0, mark_of(record.user_id, update.departure)]
         return
-    fields: list[Any] = [keys.REVISION, os.urandom(keys.REVISION_BYTES)]
-    dropped: list[bytes] = []
+    kept = b"" if update.changes_prefix else record.prefix_revision
+    fields: list[Any] = [keys.REVISION, kept + os.urandom(keys.REVISION_BYTES - len(kept))]
+    dropped = [keys.PRIORITY] if record.priority else []
     entered: list[Any] = []
     left = []
     for basket_id, entry in update.entries.items():
         fields += keys.BASKET + basket_id.encode(), encode_entry(entry)
         if isinstance(old := record.entries.get(basket_id), Basket):
-            left.append(timeline_member(old))
+            left.append(timeline_member(old.order))
         if isinstance(entry, Basket):
-            entered += 0, timeline_member(entry)
+            entered += 0, timeline_member(entry.order)
     if update.profile is not None:
-        fields += profile_fields(record, update.profile, update.last_us)
+        fields += profile_fields(update.profile, update.last_us, update.pages)
     elif update.drop_profile:
         dropped += keys.HEAD, keys.TAIL
     unpaged = update.drop_profile or (update.profile and not is_paged(update.profile.head))
     if unpaged and record.profile and may_have_pages(record.profile.head):
         dropped += keys.PAGES
-    for name, value in ((keys.MUTED, update.muted), (keys.MERGES, update.merges)):
+    optional = {name: value for name, value in ((keys.MUTED, update.muted), (keys.MERGES, update.merges)) if value is not None}
+    undo_records = {keys.UNDO + b"%d" % number: value for number, value in update.undo_records.items()}
+    for name, value in (optional | undo_records).items():
         if value:
             fields += name, msgspec.msgpack.encode(value)
-        elif value is not None:
+        else:
             dropped.append(name)
     steps: list[_Step] = [
         ("HSET", user_key, fields),

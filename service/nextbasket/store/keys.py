@@ -20,10 +20,11 @@ ITEMS = "nb:{shop}:items"
 ITEM_CHANGES = "nb:{shop}:item-changes"
 ITEM_WRITES = "nb:{shop}:item-writes"
 
-# Fields of a user's hash. The scripts spell REVISION and BASKET themselves.
+# Fields of a user's hash. The scripts spell REVISION, BASKET and UNDO themselves.
 REVISION, HEAD, TAIL, MUTED, MERGES, BASKET = b"r", b"h", b"t", b"m", b"g", b"b:"
+PRIORITY, UNDO = b"l", b"u:"
 PAGES = tuple(b"p:%d" % number for number in ALL_PAGES)
-REVISION_BYTES = 12
+REVISION_BYTES, PREFIX_REVISION_BYTES = 12, 6
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 import msgspec
 
-from nextbasket.customers.baskets import Basket, Cancellation, Entry
+from nextbasket.customers.baskets import Basket, Cancellation, Entry, SortKey
 from nextbasket.customers.pages import ALL_PAGES, is_paged, paginate, with_pages
 from nextbasket.customers.profile import Profile
 from nextbasket.shop.counts import Counts
@@ -22,6 +22,7 @@ class MergeMark(msgspec.Struct, frozen=True):
     shard: int  # the other user's
     partner: str  # a salted hash of the other user's id
     copied: dict[str, tuple[str, str]] = {}  # on the account: each basket's id, with its digest and its id here
+    copies: int = 0  # how often that was done
 
 
 Merges = dict[str, MergeMark]  # by the merge's random token
@@ -45,6 +46,7 @@ class _StoredEntry(msgspec.Struct, array_like=True, gc=False):
 TIME = struct.Struct(">q")  # big-endian, so that bytes sort as times do
 _ENTRY = msgspec.msgpack.Decoder(_StoredEntry)
 _MUTED = msgspec.msgpack.Decoder(tuple[str, ...])
+_UNDO_RECORD = msgspec.msgpack.Decoder(Profile)
 by_order = attrgetter("order")
 
 
@@ -59,7 +61,14 @@ class Record:
     entries: dict[str, Entry]  # by basket id
     whole: bool  # otherwise `entries` holds only the ids that were asked for
     pages: Collection[int]  # of which the profile holds every row
+    undo_records: dict[int, Profile]  # by their baskets' numbers
+    priority: bytes  # see `priority.py`
     marks: Sequence[bytes] | None = None  # of departures, where they were asked for; some may be other users'
+
+    @property
+    def prefix_revision(self) -> bytes:
+        """Stays the same while only the baskets that have undo records change, or later ones."""
+        return self.revision[: keys.PREFIX_REVISION_BYTES]
 
     def history(self) -> list[Basket]:
         return sorted((entry for entry in self.entries.values() if isinstance(entry, Basket)), key=by_order)
@@ -76,6 +85,9 @@ class Update:
     entries: Mapping[str, Entry] = field(default_factory=dict)  # those that are new or replace one of the record's
     profile: Profile | None = None  # None keeps it, here and below
     last_us: int = 0
+    pages: Collection[int] = ALL_PAGES  # those that the profile changes, if it has any
+    undo_records: dict[int, Profile | None] = field(default_factory=dict)  # None removes one
+    changes_prefix: bool = False
     drop_profile: bool = False  # no basket is left
     counts: Counts = field(default_factory=dict)
     muted: tuple[str, ...] | None = None
@@ -107,12 +119,18 @@ def decode_record(user_id: str, fields: Mapping[bytes, bytes | None], whole: boo
         entries={entry.basket_id: entry for entry in entries},
         whole=whole,
         pages=pages,
+        undo_records={
+            int(name[len(keys.UNDO) :]): _UNDO_RECORD.decode(value)
+            for name, value in fields.items()
+            if value and name.startswith(keys.UNDO)
+        },
+        priority=fields.get(keys.PRIORITY) or b"",
     )
 
 
-def profile_fields(record: Record, profile: Profile, last_us: int) -> list[bytes]:
-    """Names and values, for a profile that was made from this record."""
-    tail, pages = paginate(profile, record.pages)
+def profile_fields(profile: Profile, last_us: int, page_numbers: Collection[int]) -> list[bytes]:
+    """Names and values. The profile must hold every row of these pages."""
+    tail, pages = paginate(profile, page_numbers)
     fields = [keys.HEAD, TIME.pack(last_us) + profile.head, keys.TAIL, tail]
     for number, rows in pages.items():
         fields += keys.PAGES[number], rows
@@ -147,5 +165,6 @@ def _compact(number: float) -> float:
     return number if number % 1 else int(number)
 
 
-def timeline_member(basket: Basket) -> bytes:
-    return TIME.pack(basket.timestamp_us) + basket.basket_id.encode()
+def timeline_member(order: SortKey) -> bytes:
+    timestamp_us, basket_id = order
+    return TIME.pack(timestamp_us) + basket_id.encode()

@@ -1,5 +1,6 @@
-"""Reading and changing users. Each user is read in one command, and so as they stood at one moment."""
+"""Reading and changing users."""
 
+import asyncio
 import base64
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from nextbasket.store import keys
 from nextbasket.store.commits import commit_command
 from nextbasket.store.departures import marks_command
 from nextbasket.store.keys import shard_of
+from nextbasket.store.priority import new_priority
+from nextbasket.store.reads import Wanted, read_command, record_from
 from nextbasket.store.records import TIME, Record, Update, decode_entry, decode_muted, decode_record, profile_fields
 from nextbasket.store.router import Command, Router, Script
 
@@ -25,18 +28,12 @@ return page
 _SET_PROFILE = Script("""
 if redis.call('HGET', KEYS[1], 'r') == ARGV[1] then redis.call('HSET', KEYS[1], unpack(ARGV, 2)) end
 """)
-_PLAIN_FIELDS = (keys.REVISION, keys.HEAD, keys.TAIL, keys.MUTED)
+_ASK_PRIORITY = Script("if redis.call('EXISTS', KEYS[1]) == 1 then redis.call('HSET', KEYS[1], ARGV[1], ARGV[2]) end")
 _SUMMARY_FIELDS = {False: (keys.HEAD, keys.MUTED), True: (keys.HEAD, keys.MUTED, keys.TAIL)}
+_LONG_REPLY = 10_000  # words, which take some 20 ms to decode
 _IDS_AT_ONCE = 256
 _RECORDS_AT_ONCE = 32
 _SAMPLED_PER_SHARD = 8
-
-
-class Wanted(NamedTuple):
-    user_id: str
-    basket_ids: Collection[str] | None = ()  # None: the whole user
-    pages: Collection[int] = ()
-    marks: bool = False  # of departures
 
 
 class Summary(NamedTuple):
@@ -78,22 +75,16 @@ class Users:
         return summaries
 
     async def read(self, wanted: Sequence[Wanted]) -> list[Record]:
-        commands: list[Command] = []
-        for user_id, basket_ids, pages, _ in wanted:
-            shard = shard_of(user_id)
-            if basket_ids is None:
-                commands.append((shard.slot, ("HGETALL", shard.user(user_id))))
+        commands = list(map(read_command, wanted))
+        replies = await self._router.run(commands + [marks_command(each.user_id) for each in wanted if each.marks])
+        records, marks = [], iter(replies[len(commands) :])
+        for each, command, reply in zip(wanted, commands, replies, strict=False):
+            if len(reply) > _LONG_REPLY:
+                record = await asyncio.to_thread(record_from, each, command, reply)
             else:
-                fields = [keys.BASKET + basket_id.encode() for basket_id in basket_ids]
-                fields += map(keys.PAGES.__getitem__, pages)
-                commands.append((shard.slot, ("HMGET", shard.user(user_id), *_PLAIN_FIELDS, *fields)))
-        searches = [marks_command(each.user_id) for each in wanted if each.marks]
-        records, replies = [], await self._router.run(commands + searches)
-        marks = iter(replies[len(commands) :])
-        for (user_id, ids, _, with_marks), (_, words), reply in zip(wanted, commands, replies, strict=False):
-            names, values = (reply[::2], reply[1::2]) if ids is None else (words[2:], reply)
-            records.append(decode_record(user_id, dict(zip(names, values, strict=True)), whole=ids is None))
-            records[-1].marks = next(marks) if with_marks else None
+                record = record_from(each, command, reply)
+            record.marks = next(marks) if each.marks else None
+            records.append(record)
         return records
 
     async def read_whole(self, user_ids: Iterable[str]) -> list[Record]:
@@ -104,6 +95,12 @@ class Users:
         commands = [commit_command(shard_of(group[0].record.user_id), group) for group in groups]
         return [bool(reply) for reply in await self._router.write(commands)]
 
+    async def ask_priority(self, user_id: str, try_seconds: float) -> bytes:
+        """Returns the request, as `Record.priority` will show it."""
+        shard, priority = shard_of(user_id), new_priority(try_seconds)
+        await self._router.one(_ASK_PRIORITY(shard.slot, [shard.user(user_id)], [keys.PRIORITY, priority]))
+        return priority
+
     async def confirm(self, user_ids: Iterable[str]) -> None:
         """Returns once what was just read of these users would outlast a failover."""
         await self._router.confirm(set(map(shard_of, user_ids)))
@@ -113,7 +110,7 @@ class Users:
         commands = []
         for record, profile in profiles:
             shard = shard_of(record.user_id)
-            fields = profile_fields(record, profile, record.last_us)
+            fields = profile_fields(profile, record.last_us, record.pages)
             commands.append(_SET_PROFILE(shard.slot, [shard.user(record.user_id)], [record.revision, *fields]))
         await self._router.run(commands)
 

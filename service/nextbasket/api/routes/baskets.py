@@ -1,5 +1,6 @@
 """Storing, changing and listing baskets."""
 
+import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -78,6 +79,7 @@ async def add_baskets(batch: BasketBatch, engine: TheEngine) -> Response:
     results: dict[int, BatchResult] = {}
     valid: dict[int, tuple[str, NewBasket]] = {}
     for position, unchecked in enumerate(batch.baskets):
+        await asyncio.sleep(0)  # checking a whole batch can take a second
         try:
             basket = UserBasketBody.model_validate(unchecked)
             valid[position] = basket.user_id, basket.new_basket()
