@@ -87,7 +87,7 @@ async def test_any_arrival_order_gives_one_profile(engine):
     await asyncio.gather(*(send(str(n), order) for n, order in enumerate(itertools.permutations(baskets))))
     profiles, counts = await derived(engine)
     assert set(profiles.values()) == {pack(advance(NO_STATISTICS, baskets))}
-    assert counts["baskets"] == {"tea": 72, "jam": 48, "rye": 24}
+    assert (counts["totals"], counts["buyers"]) == ({"users": 24, "baskets": 96}, {"tea": 24, "jam": 24, "rye": 24})
     await assert_sound(engine)
 
 

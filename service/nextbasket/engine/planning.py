@@ -10,8 +10,8 @@ from nextbasket.customers.rewinding import LONG_HISTORY, MAX_UNDO_RECORDS, rewin
 from nextbasket.customers.statistics import NO_STATISTICS, Statistics
 from nextbasket.engine.draft import Draft
 from nextbasket.engine.refolding import Prefix
-from nextbasket.store.records import Record, Update
 from nextbasket.store.reads import Wanted
+from nextbasket.store.records import Record, Update
 
 
 class Plan(NamedTuple):

@@ -19,9 +19,9 @@ from nextbasket.model.recommender import Recommender
 from nextbasket.scoring.query import Answer, Query
 from nextbasket.scoring.request import Request
 from nextbasket.store.errors import StoreUnavailableError
+from nextbasket.store.reads import Wanted
 from nextbasket.store.records import Record
 from nextbasket.store.store import Store
-from nextbasket.store.reads import Wanted
 from nextbasket.store.users import Summary, summary_of
 
 _REPLAYS_AT_ONCE = 4

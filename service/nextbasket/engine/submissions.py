@@ -13,8 +13,8 @@ from nextbasket.customers.combining import as_moved, spare_id
 from nextbasket.engine.draft import Draft
 from nextbasket.engine.writer import Writer
 from nextbasket.store.departures import departures_in
-from nextbasket.store.records import Merges, Record
 from nextbasket.store.reads import Wanted
+from nextbasket.store.records import Merges, Record
 
 Result = TypeVar("Result")
 

@@ -23,8 +23,8 @@ from nextbasket.engine.turns import Turns
 from nextbasket.store.errors import StoreUnavailableError
 from nextbasket.store.keys import shard_of
 from nextbasket.store.priority import gives_way
-from nextbasket.store.store import Store
 from nextbasket.store.reads import Wanted
+from nextbasket.store.store import Store
 
 Result = TypeVar("Result")
 _ATTEMPTS = 60
@@ -141,7 +141,9 @@ class Writer:
         by_shard: defaultdict[int, list[Plan]] = defaultdict(list)
         for plan in plans:
             by_shard[shard_of(plan.update.record.user_id).number].append(plan)
-        groups = [own[at : at + _USERS_A_GROUP] for own in by_shard.values() for at in range(0, len(own), _USERS_A_GROUP)]
+        groups = [
+            own[at : at + _USERS_A_GROUP] for own in by_shard.values() for at in range(0, len(own), _USERS_A_GROUP)
+        ]
         await complete(groups, self._profiler)
         updates, lost = [[plan.update for plan in group] for group in groups], []
         for group, landed in zip(updates, await self.users.commit(updates), strict=True):

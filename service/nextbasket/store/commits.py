@@ -88,7 +88,9 @@ def _steps(update: Update, user_key: int, timeline_key: int) -> Iterator[_Step]:
     unpaged = update.drop_profile or (update.profile and not is_paged(update.profile.head))
     if unpaged and record.profile and may_have_pages(record.profile.head):
         dropped += keys.PAGES
-    optional = {name: value for name, value in ((keys.MUTED, update.muted), (keys.MERGES, update.merges)) if value is not None}
+    optional = {
+        name: value for name, value in ((keys.MUTED, update.muted), (keys.MERGES, update.merges)) if value is not None
+    }
     undo_records = {keys.UNDO + b"%d" % number: value for number, value in update.undo_records.items()}
     for name, value in (optional | undo_records).items():
         if value:

@@ -2,7 +2,7 @@
 
 import asyncio
 import base64
-from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import NamedTuple
 
 from nextbasket.customers.baskets import Basket
@@ -15,7 +15,7 @@ from nextbasket.store.departures import marks_command
 from nextbasket.store.keys import shard_of
 from nextbasket.store.priority import new_priority
 from nextbasket.store.reads import Wanted, read_command, record_from
-from nextbasket.store.records import TIME, Record, Update, decode_entry, decode_muted, decode_record, profile_fields
+from nextbasket.store.records import TIME, Record, Update, decode_entry, decode_muted, profile_fields
 from nextbasket.store.router import Command, Router, Script
 
 _PAGE = Script("""
