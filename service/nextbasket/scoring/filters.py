@@ -71,7 +71,7 @@ def best_sellers(shop: Shop, allowed: Mask | None, count: int, at_least: int) ->
     """The `count` most popular allowed rows. The whole catalogue is searched only where the leaders give too few."""
     leaders = shop.market.leaders()
     rows: Indices = leaders[~shop.catalogue.hidden[leaders] if allowed is None else allowed[leaders]][:count]
-    if len(rows) < at_least or not shop.on_sale(rows).all():
+    if len(rows) < at_least or not (shop.market.sold(rows[-1]) or shop.on_sale(rows).all()):
         pool = (~shop.catalogue.hidden[: len(shop.items)] if allowed is None else allowed).nonzero()[0]
         rows = shop.market.best(pool[shop.on_sale(pool)], count)
     return rows

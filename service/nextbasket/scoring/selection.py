@@ -98,8 +98,8 @@ class Selector:
 
         market_rows, bundle_index = self._newcomers.stand_ins(rows)
         figures = shop.market.figures(market_rows)
-        if (long_ago := at_s < shop.market.trends_since_s).any():
-            drop_trends(figures, long_ago[owner])
+        if min(at_s.tolist()) < shop.market.trends_since_s:
+            drop_trends(figures, at_s[owner] < shop.market.trends_since_s)
         return Candidates(
             shop=shop,
             vocabulary=vocabulary,

@@ -33,5 +33,5 @@ class SignalNames(NamedTuple):
 
 
 VERSIONS = {name: group.version for name, group in GROUP_OF.items()}
-# Those with a scale come first, so that one logarithm covers them.
+# Those with a scale come first, so that one call takes all the logarithms.
 ALL_SIGNALS = SignalNames.of(sorted(GROUP_OF, key=lambda name: GROUP_OF[name].scales[name] is None))

@@ -56,30 +56,24 @@ class Signals(dict[str, NDArray[Any]]):
 
     def scaled(self, names: tuple[str, ...]) -> Floats:
         """As the blend reads them: shape (names, candidates), or (names, requests) for signals of the visit."""
-        logged, plain, factors = _layout(names)
         length = len(self.candidates.queries if GROUP_OF[names[0]].per_visit else self.candidates.owner)
-        matrix = np.zeros((len(names), length), np.float32)
-        for row, name in logged:
-            values = self[name]
-            matrix[row, : len(values)] = values
-        block = matrix[: len(factors)]
-        block *= factors
-        block += 1
-        np.log(block, out=block)
-        for row, name in plain:
-            values = self[name]
-            matrix[row, : len(values)] = values
+        zeros, pieces = np.zeros(length, np.float32), []
+        for values in map(self.__getitem__, names):
+            pieces.append(values)
+            if len(values) < length:
+                pieces.append(zeros[len(values) :])
+        matrix = np.concatenate(pieces, dtype=np.float32).reshape(len(names), length)
+        for rows, factors in _scaled_runs(names):
+            block = matrix[rows]
+            block *= factors
+            block += 1
+            np.log(block, out=block)
         return matrix
 
 
 @cache
-def _layout(names: tuple[str, ...]) -> tuple[list[tuple[int, str]], list[tuple[int, str]], Floats]:
-    """The rows of the signals that have a scale, those of the others, and 1 / scale up to the last of the former."""
-    scales = [GROUP_OF[name].scales[name] for name in names]
-    logged = [(row, name) for row, name in enumerate(names) if scales[row]]
-    plain = [(row, name) for row, name in enumerate(names) if not scales[row]]
-    return (
-        logged,
-        plain,
-        np.trim_zeros(np.array([1 / scale if scale else 0 for scale in scales], np.float32), "b")[:, None],
-    )
+def _scaled_runs(names: tuple[str, ...]) -> list[tuple[slice, Floats]]:
+    """Each run of neighbouring rows that have a scale, with a column of 1 / scale."""
+    scales = np.array([GROUP_OF[name].scales[name] or 0 for name in names], np.float32)
+    starts_and_stops = np.flatnonzero(np.diff(scales > 0, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return [(slice(start, stop), 1 / scales[start:stop, None]) for start, stop in starts_and_stops]
