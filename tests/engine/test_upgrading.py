@@ -77,18 +77,18 @@ async def test_a_running_worker_of_the_old_release_loses_its_place_in_the_logs(s
 
 
 async def test_a_basket_that_lands_during_the_count_is_counted(server, monkeypatch):
-    records, late = Users.records, [new("late", 100, "soup")]
+    batches, late = Users.record_batches, [new("late", 100, "soup")]
 
     async def overtaken(users):
-        async for record in records(users):
-            yield record
+        async for batch in batches(users):
+            yield batch
         if late:
             with monkeypatch.context() as old_release:
                 old_release.setattr("nextbasket.engine.engine.upgrade_store", lambda *_: upgrading._go_on())
                 async with opened(server.url, follow=False) as old:
                     await old.add("user-1", late.pop())
 
-    monkeypatch.setattr(Users, "records", overtaken)
+    monkeypatch.setattr(Users, "record_batches", overtaken)
     async with opened(server.url) as engine:
         assert (await engine.store_info()).baskets == 1_727
         await assert_sound(engine)

@@ -1,4 +1,6 @@
+from nextbasket.customers.rewinding import LONG_HISTORY
 from nextbasket.jobs.checking import CheckReport, check_store
+from nextbasket.store.records import Update
 from tests.stores import new
 
 
@@ -12,13 +14,23 @@ async def test_a_wrong_profile_and_wrong_counts_are_found_and_repaired(engine):
 
 
 async def test_counts_are_neither_judged_nor_repaired_while_baskets_change(engine, monkeypatch):
-    records = engine.store.users.records
+    batches = engine.store.users.record_batches
 
     async def disturbed():
         await engine.add("anna", new("1", 0, "tea"))
-        async for record in records():
-            yield record
+        async for batch in batches():
+            yield batch
 
-    monkeypatch.setattr(engine.store.users, "records", disturbed)
+    monkeypatch.setattr(engine.store.users, "record_batches", disturbed)
     assert (await check_store(engine, repair=True)).wrong_counts is None
+    assert (await check_store(engine)).sound
+
+
+async def test_a_wrong_undo_record_is_found_and_spoils_no_write_after_a_repair(engine):
+    length = LONG_HISTORY + 1
+    await engine.add_many([("till", new(str(n), n, "tea")) for n in range(length)])
+    (till,) = await engine.store.users.read_whole(["till"])
+    await engine.store.users.commit([[Update(till, undo_records={length: till.undo_records[length - 1]})]])
+    assert (await check_store(engine, repair=True)).wrong_profiles == ["till"]
+    await engine.cancel("till", str(length - 1))
     assert (await check_store(engine)).sound

@@ -14,7 +14,7 @@ from nextbasket.customers.statistics import NO_STATISTICS, Statistics
 from nextbasket.engine.live_shop import LiveShop
 from nextbasket.engine.merging import merge
 from nextbasket.engine.writer import Writer
-from nextbasket.shop.counting import counts_change
+from nextbasket.shop.counting import counts_added
 from nextbasket.shop.counts import Counts
 from nextbasket.store.ledger import add_into
 from nextbasket.store.store import Store
@@ -70,10 +70,9 @@ async def _count_again(store: Store) -> None:
     positions = (await store.ledger.changes(await store.ledger.snapshot_positions())).positions
     progress = _Progress("customers counted", await store.users.count())
     counts: Counts = {}
-    async for record in store.users.records():
-        if baskets := record.history():
-            add_into(counts, counts_change(NO_STATISTICS, (), baskets))
-        progress.advance(1)
+    async for records in store.users.record_batches():
+        add_into(counts, counts_added((NO_STATISTICS, record.history()) for record in records))
+        progress.advance(len(records))
     if (await store.ledger.changes(positions)).positions == positions:
         await store.formats.finish_upgrade(counts, positions)
     elif await store.formats.needs_upgrade():

@@ -1,13 +1,16 @@
 """Compares all that the store derives from histories with a rebuild from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from nextbasket.customers.profile import pack, unpack
+from nextbasket.customers.baskets import Basket
+from nextbasket.customers.fold import advance, advance_all
+from nextbasket.customers.profile import Profile, pack, unpack
+from nextbasket.customers.rewinding import undo_record
 from nextbasket.customers.statistics import NO_STATISTICS, Statistics
 from nextbasket.engine.engine import Engine
-from nextbasket.engine.folding import fold
 from nextbasket.engine.results import Progress
-from nextbasket.shop.counting import counts_change
+from nextbasket.shop.counting import counts_added
 from nextbasket.shop.counts import Counts
 from nextbasket.store.ledger import add_into
 from nextbasket.store.records import Record
@@ -30,20 +33,23 @@ async def check_store(engine: Engine, *, repair: bool = False, progress: Progres
     store, report = engine.store, CheckReport()
     stored = await store.ledger.load(every_day=True)
     missing: Counts = {name: {key: -n for key, n in table.items()} for name, table in stored.counts.items()}
-    async for record in store.users.records():
-        baskets = record.history()
-        statistics = await fold(baskets)
-        if baskets:
-            add_into(missing, counts_change(NO_STATISTICS, (), baskets))
-        report.users += bool(baskets)
-        report.baskets += len(baskets)
-        if not _profile_agrees(engine, record, statistics):
+    async for records in store.users.record_batches():
+        histories = [record.history() for record in records]
+        steps = [(NO_STATISTICS, baskets) for baskets in histories]
+        add_into(missing, counts_added(steps))
+        report.users += sum(map(bool, histories))
+        report.baskets += sum(map(len, histories))
+        folded = advance_all(steps)
+        encoded = _encoded_again(engine, records, folded)
+        for record, baskets, statistics in zip(records, histories, folded, strict=True):
+            if _profile_agrees(record, statistics, encoded.get(record.user_id)) and _undo_agrees(record, baskets):
+                continue
             report.wrong_profiles.append(record.user_id)
             if repair and baskets:
                 record.last_us = baskets[-1].timestamp_us
                 (profile,) = await engine.model.profiles([statistics])
-                await store.users.replace_profiles([(record, profile)])
-        progress(1)
+                await store.users.replace_profiles([(record, profile)], void_undo_records=True)
+        progress(len(records))
     if (await store.ledger.changes(stored.positions)).positions == stored.positions:
         report.wrong_counts = sum(map(len, missing.values()))
         if repair and missing:
@@ -51,14 +57,36 @@ async def check_store(engine: Engine, *, repair: bool = False, progress: Progres
     return report
 
 
-def _profile_agrees(engine: Engine, record: Record, statistics: Statistics) -> bool:
+def _encoded_again(engine: Engine, records: Sequence[Record], folded: Sequence[Statistics]) -> dict[str, Profile]:
+    """By user, for those whose stored profile is the active model's."""
+    if (recommender := engine.model.recommender) is None:
+        return {}
+    current = {
+        record.user_id: statistics
+        for record, statistics in zip(records, folded, strict=True)
+        if record.profile and statistics.habits.baskets and recommender.is_current(record.profile.head)
+    }
+    return dict(zip(current, recommender.profiles(list(current.values())), strict=True))
+
+
+def _profile_agrees(record: Record, statistics: Statistics, encoded: Profile | None) -> bool:
     if record.profile is None:
         return not statistics.habits.baskets
     if record.last_us != statistics.habits.last_us:
         return False
-    recommender = engine.model.recommender
-    if recommender and recommender.is_current(record.profile.head):
-        return [record.profile] == recommender.profiles([statistics])
+    if encoded:
+        return record.profile == encoded
     # Of another model's profile only the statistics are ever used again, and of another format's nothing.
     kept = unpack(*record.profile)
     return kept is None or pack(kept) == pack(statistics)
+
+
+def _undo_agrees(record: Record, baskets: Sequence[Basket]) -> bool:
+    before = NO_STATISTICS
+    for number, stored in sorted(record.undo_records.items()):
+        if number > len(baskets):
+            return False
+        before = advance(before, baskets[int(before.habits.baskets) : number - 1])
+        if unpack(*stored) and stored != undo_record(before, baskets[number - 1]):
+            return False
+    return True

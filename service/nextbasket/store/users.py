@@ -32,7 +32,7 @@ _ASK_PRIORITY = Script("if redis.call('EXISTS', KEYS[1]) == 1 then redis.call('H
 _SUMMARY_FIELDS = {False: (keys.HEAD, keys.MUTED), True: (keys.HEAD, keys.MUTED, keys.TAIL)}
 _LONG_REPLY = 10_000  # words, which take some 20 ms to decode
 _IDS_AT_ONCE = 256
-_RECORDS_AT_ONCE = 32
+_RECORDS_AT_ONCE = 64
 _SAMPLED_PER_SHARD = 8
 
 
@@ -105,12 +105,16 @@ class Users:
         """Returns once what was just read of these users would outlast a failover."""
         await self._router.confirm(set(map(shard_of, user_ids)))
 
-    async def replace_profiles(self, profiles: Iterable[tuple[Record, Profile]]) -> None:
+    async def replace_profiles(
+        self, profiles: Iterable[tuple[Record, Profile]], *, void_undo_records: bool = False
+    ) -> None:
         """Skips a user who has changed or gone since the record was read, and fails no concurrent write."""
         commands = []
         for record, profile in profiles:
             shard = shard_of(record.user_id)
             fields = profile_fields(profile, record.last_us, record.pages)
+            for number in record.undo_records if void_undo_records else ():
+                fields += keys.UNDO + b"%d" % number, b""
             commands.append(_SET_PROFILE(shard.slot, [shard.user(record.user_id)], [record.revision, *fields]))
         await self._router.run(commands)
 
@@ -131,9 +135,14 @@ class Users:
                 start = b"(" + batch[-1]
 
     async def records(self) -> AsyncIterator[Record]:
-        async for user_ids in self.ids():
-            async for record in self._records_of(user_ids):
+        async for records in self.record_batches():
+            for record in records:
                 yield record
+
+    async def record_batches(self) -> AsyncIterator[list[Record]]:
+        async for user_ids in self.ids():
+            async for records in self._records_of(user_ids):
+                yield records
 
     async def changed_records(self, seen: Sequence[bytes | bytearray]) -> AsyncIterator[Record]:
         """Takes, for each shard, the revisions that were seen, joined. Gives the users who have another by now."""
@@ -142,14 +151,14 @@ class Users:
             async for user_ids in self.ids([shard]):
                 reads = [(shard.slot, ("HGET", shard.user(user_id), keys.REVISION)) for user_id in user_ids]
                 revisions = zip(user_ids, await self._router.run(reads), strict=True)
-                async for record in self._records_of([user_id for user_id, now in revisions if now not in known]):
-                    yield record
+                async for records in self._records_of([user_id for user_id, now in revisions if now not in known]):
+                    for record in records:
+                        yield record
 
-    async def _records_of(self, user_ids: Sequence[str]) -> AsyncIterator[Record]:
+    async def _records_of(self, user_ids: Sequence[str]) -> AsyncIterator[list[Record]]:
         for start in range(0, len(user_ids), _RECORDS_AT_ONCE):
-            for record in await self.read_whole(user_ids[start : start + _RECORDS_AT_ONCE]):
-                if record.revision:
-                    yield record
+            records = await self.read_whole(user_ids[start : start + _RECORDS_AT_ONCE])
+            yield [record for record in records if record.revision]
 
     async def count(self) -> int:
         """How many `ids` gives."""
