@@ -5,32 +5,32 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from scipy.special import stdtrit
 
-from nextbasket.customers.statistics import Array
+from nextbasket.arrays import Doubles, Integers, Mask
 from nextbasket.model.manifest import Scores
 
 METRICS = ("recall", "precision", "f1", "ndcg", "hit_rate", "mrr", "map")
 
 
-def hit_matrix(lists: Sequence[Sequence[str]], truths: Sequence[Collection[str]], k: int) -> Array:
+def hit_matrix(lists: Sequence[Sequence[str]], truths: Sequence[Collection[str]], k: int) -> Mask:
     hits = np.zeros((len(lists), k), bool)
     for row, (items, truth) in enumerate(zip(lists, truths, strict=True)):
         hits[row, : len(items)] = [item in truth for item in items[:k]]
     return hits
 
 
-def ideal_dcg(sizes: Array, k: int) -> Array:
-    ideal: Array = np.cumsum(1 / np.log2(np.arange(2, k + 2)))[np.clip(sizes, 1, k) - 1]
+def ideal_dcg(sizes: Integers, k: int) -> Doubles:
+    ideal: Doubles = np.cumsum(1 / np.log2(np.arange(2, k + 2)))[np.clip(sizes, 1, k) - 1]
     return ideal
 
 
-def ndcg(hits: Array, sizes: Array) -> Array:
+def ndcg(hits: Mask, sizes: Integers) -> Doubles:
     """`hits` has shape (baskets, k). Sizes count every item of a basket, also those that no model could know."""
     k = hits.shape[1]
-    values: Array = hits @ (1 / np.log2(np.arange(2, k + 2))) / ideal_dcg(sizes, k)
+    values: Doubles = hits @ (1 / np.log2(np.arange(2, k + 2))) / ideal_dcg(sizes, k)
     return values
 
 
-def basket_metrics(hits: Array, sizes: Array) -> dict[str, Array]:
+def basket_metrics(hits: Mask, sizes: Integers) -> dict[str, Doubles]:
     k = hits.shape[1]
     found, ranks = hits.sum(axis=1), np.arange(1, k + 1)
     values = (
@@ -45,12 +45,12 @@ def basket_metrics(hits: Array, sizes: Array) -> dict[str, Array]:
     return dict(zip(METRICS, values, strict=True))
 
 
-def mean_scores(hits: Array, sizes: Array) -> Scores:
+def mean_scores(hits: Mask, sizes: Integers) -> Scores:
     values = basket_metrics(hits, sizes)
     return Scores(*(round(float(values[name].mean()), 4) for name in ("ndcg", "recall", "precision")))
 
 
-def mean_with_margin(values: Array, user_ids: Sequence[str]) -> tuple[float, float]:
+def mean_with_margin(values: Doubles, user_ids: Sequence[str]) -> tuple[float, float]:
     """The mean and the half-width of its 95% interval. A user's baskets count as one cluster."""
     _, users = np.unique(np.array(user_ids, dtype=np.dtypes.StringDType()), return_inverse=True)
     clusters = np.bincount(users, values - values.mean())

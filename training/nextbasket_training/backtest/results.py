@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from nextbasket.customers.statistics import Array
+from nextbasket.arrays import Doubles, Integers, Mask
 from nextbasket.model.manifest import Manifest
 from nextbasket.scoring.query import Recommendation
 from nextbasket_training.backtest.predictions import Predictions
@@ -95,12 +95,12 @@ def results_of(
     )
 
 
-def lead_of(differences: Array, user_ids: Sequence[str]) -> Lead:
+def lead_of(differences: Doubles, user_ids: Sequence[str]) -> Lead:
     mean, margin = mean_with_margin(differences, user_ids)
     return Lead(mean, mean - margin, mean + margin)
 
 
-def calibration_of(lists: Sequence[Sequence[Recommendation]], hits: Array) -> Calibration:
+def calibration_of(lists: Sequence[Sequence[Recommendation]], hits: Mask) -> Calibration:
     pairs = [
         pair for items, row in zip(lists, hits, strict=True) for pair in zip(items[:CALIBRATION_K], row, strict=False)
     ]
@@ -113,5 +113,5 @@ def calibration_of(lists: Sequence[Sequence[Recommendation]], hits: Array) -> Ca
     return Calibration(sum(abs(b.predicted - b.observed) * b.items for b in bins) / max(len(pairs), 1), bins)
 
 
-def _recall(found: Array, sizes: Array) -> float | None:
+def _recall(found: Integers, sizes: Integers) -> float | None:
     return float((found[sizes > 0] / sizes[sizes > 0]).mean()) if sizes.any() else None

@@ -76,4 +76,4 @@ def _scaled_runs(names: tuple[str, ...]) -> list[tuple[slice, Floats]]:
     """Each run of neighbouring rows that have a scale, with a column of 1 / scale."""
     scales = np.array([GROUP_OF[name].scales[name] or 0 for name in names], np.float32)
     starts_and_stops = np.flatnonzero(np.diff(scales > 0, prepend=False, append=False)).reshape(-1, 2).tolist()
-    return [(slice(start, stop), 1 / scales[start:stop, None]) for start, stop in starts_and_stops]
+    return [(slice(start, stop), np.reciprocal(scales[start:stop, None])) for start, stop in starts_and_stops]
