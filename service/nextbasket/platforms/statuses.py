@@ -23,6 +23,7 @@ _WORDS = {
         shipping shipment dispatched despatched sent delivered delivery transit packed packing picked pickedup pickup
         collected ready preparing prepared scheduled awaiting waiting backorder backordered preorder ordered resolved
         archived notpaid partial outfordelivery notrefunded notreturned notcancelled notcanceled norefund
+        review restocked buyer verified submitted collection
         abgeschlossen bezahlt versendet versandt verschickt geliefert zugestellt offen bearbeitung wartestellung
         ausstehend bestatigt erledigt fertiggestellt verkauf kauf neu
         livre livree expedie expediee paye payee termine terminee encours attente accepte acceptee valide validee
@@ -36,7 +37,7 @@ _WORDS = {
         已完成 已发货 已付款 交易成功 完了 発送済み 배송완료""",
     Meaning.CANCELLED: """
         cancel cancelled canceled cancellation cancelation refund refunded return returned void voided chargeback
-        chargedback reversed restocked creditnote creditmemo
+        chargedback reversed returnedtoseller shippedreturnedtoseller shippedreturningtoseller creditnote creditmemo
         storniert storno erstattet ruckerstattet zuruckerstattet abgebrochen retoure retourniert gutschrift
         annule annulee annulation rembourse remboursee remboursement retour retourne retournee
         cancelado cancelada anulado anulada reembolsado reembolsada reembolso devuelto devuelta devolucion devolvido

@@ -1,8 +1,11 @@
 """What WooCommerce's items and groups are called here, in exports and webhooks alike."""
 
+import html
+
 
 def item_id(sku: str | None, name: str | None) -> str | None:
-    return (sku or "").strip() or (name or "").strip() or None
+    """WordPress stores the & of a name as `&amp;`, and only some of its outputs undo that."""
+    return (sku or "").strip() or html.unescape(name or "").strip() or None
 
 
 def group_id(parent_id: int | str) -> str:
