@@ -1,6 +1,8 @@
 import asyncio
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -35,3 +37,20 @@ async def test_a_process_is_out_of_reach_of_ctrl_c_and_ends_with_its_work():
             await asyncio.wait_for(other.run(signal.pause), 0.05)
     with pytest.raises(ProcessLookupError):
         os.getpgid(pid)
+
+
+def test_a_busy_process_ends_when_its_command_is_killed():
+    code = """if True:
+    import asyncio, os, signal, time
+    from nextbasket.engine.processes import other_process
+
+    async def main():
+        with other_process() as other:
+            await other.run(os.getpid)
+            await asyncio.wait([asyncio.create_task(other.run(time.sleep, 90))], timeout=0.1)
+            signal.raise_signal(signal.SIGKILL)
+
+    asyncio.run(main())
+    """
+    # Its output ends only when the other process, which shares the pipe, has ended too.
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=60).returncode == -signal.SIGKILL

@@ -1,4 +1,4 @@
-"""Other cores, for the model's work in a large import or export.
+"""Other cores, for the model's work in a large import or export, and for the nightly retrain.
 
 Each process has a socket of its own, which ends with it. ProcessPoolExecutor shares one pipe, and waits for ever
 if a process is killed while it sends a result.
@@ -11,6 +11,8 @@ import pickle
 import socket
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -20,6 +22,7 @@ from typing import Any, TypeVar, cast
 from nextbasket.errors import NextbasketError
 
 Result = TypeVar("Result")
+_PARENT_CHECK_SECONDS = 0.5
 
 
 def spare_cores() -> int:
@@ -50,7 +53,7 @@ class Process:
 
 @contextmanager
 def other_process() -> Iterator[Process]:
-    command = [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve{gc.get_threshold()}"]
+    command = [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve{os.getpid(), *gc.get_threshold()}"]
     with ExitStack() as stack:
         ours, theirs = socket.socketpair()
         connection = stack.enter_context(Connection(ours.detach()))
@@ -61,7 +64,15 @@ def other_process() -> Iterator[Process]:
         yield Process(connection, sender, receiver)
 
 
-def _serve(*collection_thresholds: int) -> None:
+def _end_with(parent_pid: int) -> None:
+    """A long job, such as a training, must not go on after its command was killed."""
+    while os.getppid() == parent_pid:
+        time.sleep(_PARENT_CHECK_SECONDS)
+    os._exit(1)
+
+
+def _serve(parent_pid: int, *collection_thresholds: int) -> None:
+    threading.Thread(target=_end_with, args=(parent_pid,), daemon=True).start()
     gc.set_threshold(*collection_thresholds)
     connection = Connection(sys.stdin.fileno())
     try:
