@@ -91,10 +91,12 @@ class Router:
 
         A repeated write finds its first try and writes nothing, but that try may have reached no replica.
         """
-        one_a_node = list({self._owners.get(shard.slot, self._entry): shard for shard in shards}.values())
-        asking = [(shard.slot, REPLICATION_INFO) for shard in one_a_node]
+        # One shard stands for all of its node's. In a cluster, one whose owner is not known stands for itself.
+        clustered = len(self._nodes) > 1
+        chosen = {self._owners.get(shard.slot, shard if clustered else None): shard for shard in shards}.values()
+        asking = [(shard.slot, REPLICATION_INFO) for shard in chosen]
         replies = await self._scatter(asking, self._timeout_seconds, replicated=False) if asking else []
-        waiting = [shard for shard, reply in zip(one_a_node, replies, strict=True) if has_replicas(reply)]
+        waiting = [shard for shard, reply in zip(chosen, replies, strict=True) if has_replicas(reply)]
         await self.run([_TOUCH(shard.slot, [shard.touched]) for shard in waiting], replicated=True)
 
     async def route(self, commands: Sequence[Command], *, patient: bool = False, replicated: bool = False) -> list[Any]:

@@ -101,7 +101,13 @@ class Server:
             return not try_lock(file)
 
     def client(self) -> redis.Redis:
-        return redis.Redis(unix_socket_path=str(self.socket), socket_timeout=5, retry=Retry(NoBackoff(), 0))
+        return redis.Redis(
+            unix_socket_path=str(self.socket),
+            socket_timeout=5,
+            retry=Retry(NoBackoff(), 0),
+            protocol=2,
+            driver_info=None,
+        )
 
     def _await_answer(self) -> None:
         deadline = time.monotonic() + _SILENCE_SECONDS
