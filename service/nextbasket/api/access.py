@@ -53,6 +53,13 @@ class Access:
             if needed is Permission.FULL and held is not Permission.FULL:
                 raise RefusalError(403, "Authorization", "This key is read-only. Use a full key for this call.")
 
+    def has_full_key(self, headers: dict[bytes, bytes]) -> bool:
+        try:
+            self.check(headers, Permission.FULL)
+        except RefusalError:
+            return False
+        return True
+
 
 def _is_loopback(name: str) -> bool:
     try:

@@ -18,6 +18,7 @@ from starlette.types import ASGIApp
 
 from nextbasket.api.access import Access, Permission
 from nextbasket.api.console import FOLDER, ConsoleFiles
+from nextbasket.api.deliveries import DeliveryCounts
 from nextbasket.api.gateway import Gateway
 from nextbasket.api.intake import Intake
 from nextbasket.api.metrics import Metrics
@@ -93,6 +94,7 @@ def create_app(settings: ServiceSettings) -> Application:
     )
     app.access, app.intake, app.signed_intake = settings.access, Intake(), Intake()
     app.state.settings, app.state.metrics, app.state.snapshots = settings, metrics, snapshots
+    app.state.deliveries = DeliveryCounts(settings.webhook_secrets)
     app.router.route_class = GuardedRoute
     for router in ROUTERS:
         app.add_routes(router)

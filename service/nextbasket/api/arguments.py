@@ -49,7 +49,7 @@ class Arguments:
             _query_values(query, {})
         return values
 
-    async def complete(self, values: dict[str, Any], request: Request, body: bytearray) -> None:
+    async def complete(self, values: dict[str, Any], request: Request, body: bytes | bytearray) -> None:
         for name, model in self._bodies.items():
             values[name] = _valid(model.model_validate, _parsed_json(body))
         for name, dependency in self._dependencies.items():
@@ -65,7 +65,7 @@ def _valid(validate: Callable[[Any], Any], value: object, *place: str) -> Any:
         raise RequestValidationError([each | {"loc": place + each["loc"]} for each in error.errors()]) from None
 
 
-def _parsed_json(body: bytearray) -> object:
+def _parsed_json(body: bytes | bytearray) -> object:
     try:
         return json.loads(body)
     except json.JSONDecodeError as error:

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
+from nextbasket.api.deliveries import DeliveryCounts
 from nextbasket.api.metrics import Metrics
 from nextbasket.api.settings import ServiceSettings
 from nextbasket.api.totals import Snapshots
@@ -19,6 +20,7 @@ def from_state(name: str) -> Any:
     return Depends(kept)
 
 
+TheDeliveryCounts = Annotated[DeliveryCounts, from_state("deliveries")]
 TheEngine = Annotated[Engine, from_state("engine")]
 TheMetrics = Annotated[Metrics, from_state("metrics")]
 TheSettings = Annotated[ServiceSettings, from_state("settings")]

@@ -7,6 +7,7 @@ from nextbasket.api.outputs.items import Item, Items, ItemsUpdated
 from nextbasket.api.outputs.problems import FieldError, Problem
 from nextbasket.api.outputs.status import Health, LiveAccuracy, Models, RouteTraffic, Status
 from nextbasket.api.outputs.users import Merged, SampledUser, SampledUsers, UserExport
+from nextbasket.api.outputs.webhooks import DeliveryReceipt
 from nextbasket.scoring.query import Answer, Recommendation
 
 _TIME = datetime(2025, 3, 1, 9, 30, tzinfo=UTC)
@@ -36,6 +37,7 @@ EXAMPLES: dict[type, object] = {
         Items([_MILK]),
         ItemsUpdated(1),
         Models(active=None, versions=[]),
+        DeliveryReceipt("ignored", "test_order"),
         Health("alive"),
         Status(
             time=_TIME,

@@ -8,6 +8,7 @@ from fastapi.routing import APIRoute
 from starlette.types import Receive, Scope, Send
 
 from nextbasket.api.access import Permission
+from nextbasket.api.aliases import MARK, resolve_aliases, under_alias
 from nextbasket.api.arguments import Arguments
 from nextbasket.api.intake import check_json, replay
 from nextbasket.api.openapi import ACCESS
@@ -49,8 +50,13 @@ class GuardedRoute(APIRoute):
             if arguments.takes_body:
                 await intake.read(headers, receive, body)
                 receive = replay(body, receive)
-            await arguments.complete(values, Request(scope, receive), body)
+            json_body, asked_id = body if arguments.takes_json else b"", values.get("user_id")
+            if MARK in scope["raw_path"] or MARK in scope["query_string"] or MARK in json_body:
+                json_body = await resolve_aliases(app.state.engine, values, json_body)
+            await arguments.complete(values, Request(scope, receive), json_body)
             response = await self.endpoint(**values) or Response(status_code=204)
+            if values.get("user_id") != asked_id and not app.access.has_full_key(headers):
+                response = under_alias(response, asked_id)
         finally:
             intake.requests -= 1
             intake.body_bytes -= len(body)

@@ -15,7 +15,6 @@ from nextbasket.engine.accuracy import LiveAccuracy
 from nextbasket.engine.adding import Adder
 from nextbasket.engine.live_model import LiveModel
 from nextbasket.engine.live_shop import LiveShop
-from nextbasket.engine.merging import merge
 from nextbasket.engine.observer import NullObserver, Observer
 from nextbasket.engine.reader import Ask, Reader
 from nextbasket.engine.results import (
@@ -33,6 +32,7 @@ from nextbasket.engine.results import (
 )
 from nextbasket.engine.search import ItemSearch
 from nextbasket.engine.upgrading import upgrade_store
+from nextbasket.engine.webhooks.receiver import Receiver
 from nextbasket.engine.writer import Writer
 from nextbasket.errors import NextbasketError
 from nextbasket.scoring.query import Answer, Query
@@ -74,6 +74,7 @@ class Engine:
         self.writer = Writer(self.store, self.model.profiles, self.live_shop)
         self._search = ItemSearch(self.live_shop.shop)
         self._adder = Adder(self.writer, self.model, accuracy)
+        self.webhooks = Receiver(self.store, self.writer, self.live_shop, self._adder.report)
         self._reader = Reader(self.store, self.model, self.live_shop, observer)
 
     @classmethod
@@ -123,10 +124,12 @@ class Engine:
 
     async def amend(self, user_id: str, basket_id: str, basket: NewBasket) -> Amended:
         """Replaces, creates or restores the basket. Without a time, it keeps its own or takes the present."""
+        basket_id = await self.webhooks.aliases.basket_id(user_id, basket_id)
         return await self.writer.edit_one(user_id, [basket_id], lambda draft: edits.amend(draft, basket_id, basket))
 
     async def cancel(self, user_id: str, basket_id: str) -> bool:
         """Returns whether a basket was removed. The id is marked either way, in case its basket is still under way."""
+        basket_id = await self.webhooks.aliases.basket_id(user_id, basket_id)
         return await self.writer.edit_one(user_id, [basket_id], lambda draft: draft.cancel(basket_id))
 
     async def mute(self, user_id: str, item_id: str) -> None:
@@ -138,11 +141,11 @@ class Engine:
 
     async def forget(self, user_id: str) -> bool:
         """Removes every trace of the user. Returns whether there was any."""
-        return await self.writer.edit_one(user_id, (), edits.forget)
+        return await self.webhooks.people.forget(user_id)
 
     async def merge(self, guest_id: str, account_id: str) -> int:
         """Moves all that the guest has to the account, and returns the number of the guest's baskets."""
-        return await merge(self.writer, guest_id, account_id)
+        return await self.webhooks.people.merge(guest_id, account_id)
 
     async def history(self, user_id: str, limit: int = 100, cursor: str | None = None) -> HistoryPage:
         """Empty for an unknown user. Raises InvalidInputError for a cursor that no page gave."""

@@ -12,6 +12,7 @@ import msgspec
 from nextbasket.customers.baskets import Basket, Cancellation, Entry
 from nextbasket.errors import NextbasketError
 from nextbasket.shop.stored_item import StoredItem
+from nextbasket.store.link_types import Link
 from nextbasket.store.records import Merges
 
 BACKUP_FORMAT = 2
@@ -55,7 +56,11 @@ class SavedAgain(SavedUser, tag="again"):
     """A user who changed during the backup. It only adds to their first section, if there is one."""
 
 
-Section = SavedItems | SavedDepartures | SavedUser | SavedAgain
+class SavedLinks(msgspec.Struct, tag="links"):
+    links: list[tuple[str, Link]]
+
+
+Section = SavedItems | SavedDepartures | SavedLinks | SavedUser | SavedAgain
 
 
 async def write_sections(path: Path, sections: AsyncIterator[Section]) -> None:

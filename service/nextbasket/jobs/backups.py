@@ -16,12 +16,14 @@ from nextbasket.jobs.backup_file import (
     SavedAgain,
     SavedDepartures,
     SavedItems,
+    SavedLinks,
     SavedUser,
     Section,
     read_sections,
     write_sections,
 )
 from nextbasket.jobs.bulk_edits import edit_in_bulk
+from nextbasket.jobs.saved_links import restore_links
 from nextbasket.store.keys import SHARDS, shard_of
 from nextbasket.store.records import Record
 
@@ -47,6 +49,8 @@ async def write_backup(engine: Engine, path: Path, progress: Progress = lambda u
         # A merge may have moved baskets from a guest who was not yet saved to an account that was.
         async for record in store.users.changed_records(revisions):
             yield _saved(record, SavedAgain)
+        async for links in store.links.all():  # after the users, so that no link is older than its basket
+            yield SavedLinks(links)
         async for shard, marks in store.departures.all():
             if new_marks := [mark for mark in marks if mark not in earlier_marks]:
                 yield SavedDepartures(shard.number, new_marks, during_backup=True)
@@ -76,12 +80,15 @@ async def restore_backup(
         )
     earlier_marks: set[bytes] = set()  # a user in the file who has one was made anew, and keeps all of their baskets
     spellings: defaultdict[str, list[SavedUser]] = defaultdict(list)  # format 1 kept an email's letter case
+    has_links = False
     for section in read_sections(path):
         if isinstance(section, SavedItems):
             await store.items.restore(section.items)
         elif isinstance(section, SavedDepartures):
             await store.departures.restore(SHARDS[section.shard], section.marks)
             earlier_marks.update(() if section.during_backup else section.marks)
+        elif isinstance(section, SavedLinks):
+            has_links = True
         elif (user_id := normalize_user_id(section.user_id)) != section.user_id:
             spellings[user_id].append(section)
 
@@ -95,6 +102,8 @@ async def restore_backup(
 
     for kind, done in ((SavedUser, lambda batch, _: progress(len(batch))), (SavedAgain, lambda *_: None)):
         await edit_in_bulk(engine, submissions(kind), _fill_gaps, done, ignored_marks=earlier_marks)
+    if has_links:
+        await restore_links(engine, lambda: (each for each in read_sections(path) if isinstance(each, SavedLinks)))
     return users
 
 

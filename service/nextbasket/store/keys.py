@@ -46,6 +46,10 @@ class Shard:
         return self.prefix + "users"
 
     @property
+    def links(self) -> str:
+        return self.prefix + "links"
+
+    @property
     def departures(self) -> str:
         return self.prefix + "departures"
 

@@ -8,6 +8,7 @@ from nextbasket.store.departures import Departures
 from nextbasket.store.formats import Formats
 from nextbasket.store.items import Items
 from nextbasket.store.ledger import Ledger
+from nextbasket.store.links import Links
 from nextbasket.store.maintenance import Maintenance
 from nextbasket.store.router import Router
 from nextbasket.store.users import Users
@@ -26,7 +27,7 @@ class Store:
         self._router = Router(url, timeout_seconds, trust_durability, timed, on_connect=self._check_format)
         self.users, self.ledger, self.items = Users(self._router), Ledger(self._router), Items(self._router)
         self.changes, self.maintenance = self._router.changes, Maintenance(self._router)
-        self.departures = Departures(self._router)
+        self.departures, self.links = Departures(self._router), Links(self._router)
         self.formats, self._upgrade, self._upgrading = Formats(self._router), upgrade, asyncio.Lock()
 
     async def connect(self) -> None:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from nextbasket.api.outputs.webhooks import PlatformStatus
 from nextbasket.model.manifest import Manifest
 from nextbasket.store.errors import StoreErrorKind
 from nextbasket.store.maintenance_status import MaintenanceStatus
@@ -95,3 +96,4 @@ class Status(Struct):
     store_problem_kind: StoreErrorKind | None = None
     model_advice: str | None = None
     maintenance: MaintenanceStatus | None = None
+    webhooks: dict[str, PlatformStatus] = field(default_factory=dict)  # of the platforms that have a secret

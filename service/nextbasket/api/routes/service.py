@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from nextbasket.api.access import Permission
-from nextbasket.api.dependencies import TheEngine, TheMetrics, TheSettings, TheSnapshots
+from nextbasket.api.dependencies import TheDeliveryCounts, TheEngine, TheMetrics, TheSettings, TheSnapshots
 from nextbasket.api.metrics import BOUNDS
 from nextbasket.api.openapi import complete, described, reply
 from nextbasket.api.outputs.status import Health, LiveAccuracy, Models, Status
@@ -50,7 +50,11 @@ async def get_metrics(engine: TheEngine, metrics: TheMetrics) -> Response:
 
 @router.get("/v1/status", **described(Permission.READ, Status, (200, "Also while Redis is away.")))
 async def get_status(
-    engine: TheEngine, metrics: TheMetrics, snapshots: TheSnapshots, settings: TheSettings
+    engine: TheEngine,
+    metrics: TheMetrics,
+    snapshots: TheSnapshots,
+    settings: TheSettings,
+    deliveries: TheDeliveryCounts,
 ) -> Response:
     """Readiness, traffic and live accuracy. A damaged model is a problem even while an earlier one serves."""
     state = await service_state(engine)
@@ -80,6 +84,7 @@ async def get_status(
         accuracy=accuracy[metrics.version] if metrics.version else LiveAccuracy(0, None, None),
         accuracy_by_version=accuracy,
         maintenance=state.maintenance,
+        webhooks=deliveries.status(totals),
     )
     return reply(status)
 

@@ -1,0 +1,51 @@
+"""Hands each event to the part that it concerns."""
+
+from collections.abc import Callable
+
+from nextbasket.engine.draft import Draft
+from nextbasket.engine.live_shop import LiveShop
+from nextbasket.engine.webhooks.aliases import Aliases
+from nextbasket.engine.webhooks.customers import Customers
+from nextbasket.engine.webhooks.order_baskets import OrderBaskets
+from nextbasket.engine.webhooks.orders import Orders
+from nextbasket.engine.webhooks.people import People
+from nextbasket.engine.webhooks.products import Products
+from nextbasket.engine.writer import Writer
+from nextbasket.platforms import events
+from nextbasket.store.store import Store
+
+
+class Receiver:
+    def __init__(self, store: Store, writer: Writer, live_shop: LiveShop, report: Callable[[Draft], None]) -> None:
+        """`report` is told of each committed draft."""
+        self.people = People(store.links, writer)
+        self.baskets = OrderBaskets(store.links, writer, self.people, report)
+        self._customers = Customers(store.links, writer, self.people)
+        self._orders = Orders(store.links, writer, self.people, self.baskets)
+        self._products = Products(store, live_shop)
+        self.aliases = Aliases(store.links, store.users, self._customers)
+
+    async def receive(self, event: events.Event) -> None:
+        """Returns once the event is stored durably. Raises IgnoredError."""
+        match event:
+            case events.OrderChanged():
+                await self._products.learn(event.variants, event.state.created_us)
+                user_id = await self._customers.buyer(event.user_id, event.customer, event.state.created_us)
+                await self._orders.change(event, user_id)
+            case events.OrderRefunded():
+                await self._orders.refund(event)
+            case events.OrderDeleted():
+                await self._orders.delete(event)
+            case events.ProductChanged():
+                await self._products.change(event)
+            case events.ProductDeleted():
+                await self._products.delete(event)
+            case events.StockChanged():
+                await self._products.change_stock(event)
+            case events.Sighting():
+                await self._customers.change(event)
+            case events.CustomersMerged():
+                await self._customers.merge(event)
+            case events.CustomerDeleted():
+                await self._customers.delete(event)
+                await self._orders.redact(event.order_aliases)
