@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from nextbasket.customers.fold import advance, advance_all
 from nextbasket.customers.rewinding import LONG_HISTORY, undo_record, undoable
 from nextbasket.customers.statistics import Statistics
-from nextbasket.engine.folding import fold_and_count, in_slices, slices_in
+from nextbasket.engine.folding import count_change, fold, slices_in
 from nextbasket.engine.live_model import Profiler
 from nextbasket.engine.planning import Plan
 from nextbasket.shop.counting import counts_added, counts_change
@@ -50,21 +50,19 @@ def _is_small(plan: Plan) -> bool:
 
 
 async def _complete_alone(plan: Plan) -> Statistics:
-    update, old_start, statistics = plan.update, plan.start, plan.start
-    if plan.prefix:
-        old_start, statistics = plan.prefix.old, plan.prefix.new
-        update.counts = total([plan.prefix.counts])  # a copy, since the prefix may serve another try
-    await fold_and_count(old_start, plan.old, update.counts, removed=True)
+    update, prefix = plan.update, plan.prefix
+    old_start, new_start = (prefix.old, prefix.new) if prefix else (plan.start, plan.start)
+    update.counts = await count_change((old_start, plan.old), (new_start, plan.new))
+    if prefix:
+        update.counts = total([update.counts, prefix.counts])
 
     had = undoable(int(old_start.habits.baskets) + len(plan.old))
-    needs = undoable(int(statistics.habits.baskets) + len(plan.new))
+    needs = undoable(int(new_start.habits.baskets) + len(plan.new))
     update.undo_records = {number: None for number in had if update.changes_prefix or number not in needs}
     without_undo = max(len(plan.new) - len(needs), 0)
-    statistics = await fold_and_count(statistics, plan.new[:without_undo], update.counts)
-    async for part in in_slices(plan.new[without_undo:]):
-        add_into(update.counts, counts_change(statistics, (), part))
-        for basket in part:
-            update.undo_records[int(statistics.habits.baskets) + 1] = undo_record(statistics, basket)
-            statistics = advance(statistics, [basket])
-            await asyncio.sleep(0)
+    statistics = await fold(plan.new[:without_undo], new_start)
+    for basket in plan.new[without_undo:]:
+        update.undo_records[int(statistics.habits.baskets) + 1] = undo_record(statistics, basket)
+        statistics = advance(statistics, [basket])
+        await asyncio.sleep(0)
     return statistics

@@ -4,15 +4,15 @@ A thread would not do: the fold is mostly Python, and each request would wait fo
 """
 
 import asyncio
+from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 
 from nextbasket.customers.baskets import Basket
-from nextbasket.customers.fold import advance
+from nextbasket.customers.fold import Step, advance
 from nextbasket.customers.profile import unpack
 from nextbasket.customers.statistics import NO_STATISTICS, Statistics
-from nextbasket.shop.counting import counts_change
-from nextbasket.shop.counts import Counts
-from nextbasket.store.ledger import add_into
+from nextbasket.shop.counting import BasketCounter
+from nextbasket.shop.counts import Counts, without_zeros
 from nextbasket.store.records import Record
 
 _SLICE_LINES = 2_000  # about 5 ms
@@ -25,7 +25,7 @@ def slices_in(baskets: Sequence[Basket]) -> float:
     return sum(_LINES_A_BASKET + len(basket.items) for basket in baskets) / _SLICE_LINES
 
 
-async def in_slices(baskets: Sequence[Basket]) -> AsyncIterator[Sequence[Basket]]:
+async def _slices(baskets: Sequence[Basket]) -> AsyncIterator[Sequence[Basket]]:
     start = lines = 0
     for stop, basket in enumerate(baskets):
         if lines >= _SLICE_LINES:
@@ -37,21 +37,20 @@ async def in_slices(baskets: Sequence[Basket]) -> AsyncIterator[Sequence[Basket]
         yield baskets[start:]
 
 
-async def fold(baskets: Sequence[Basket]) -> Statistics:
-    statistics = NO_STATISTICS
-    async for part in in_slices(baskets):
-        statistics = advance(statistics, part)
-    return statistics
+async def fold(baskets: Sequence[Basket], start: Statistics = NO_STATISTICS) -> Statistics:
+    async for part in _slices(baskets):
+        start = advance(start, part)
+    return start
 
 
-async def fold_and_count(
-    statistics: Statistics, baskets: Sequence[Basket], counts: Counts, *, removed: bool = False
-) -> Statistics:
-    """Also adds the baskets to `counts`, or takes them from it if they are `removed`."""
-    async for part in in_slices(baskets):
-        add_into(counts, counts_change(statistics, part, ()) if removed else counts_change(statistics, (), part))
-        statistics = advance(statistics, part)
-    return statistics
+async def count_change(old: Step, new: Step) -> Counts:
+    """`counts_change` for many baskets, where the old and the new ones may follow different starts."""
+    counts: Counts = defaultdict(dict)
+    for sign, (start, baskets) in ((-1, old), (1, new)):
+        counter = BasketCounter(counts, start, baskets, sign)
+        async for part in _slices(baskets):
+            counter.count(part)
+    return without_zeros(counts)
 
 
 async def statistics_of(record: Record) -> Statistics | None:

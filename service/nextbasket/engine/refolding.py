@@ -10,10 +10,11 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from nextbasket.customers.baskets import Basket, SortKey
-from nextbasket.customers.rewinding import undoable
-from nextbasket.customers.statistics import NO_STATISTICS, Statistics
+from nextbasket.customers.profile import unpack
+from nextbasket.customers.rewinding import rewind, undoable
+from nextbasket.customers.statistics import Statistics
 from nextbasket.engine.draft import Draft
-from nextbasket.engine.folding import fold, fold_and_count
+from nextbasket.engine.folding import count_change, fold
 from nextbasket.shop.counts import Counts
 from nextbasket.store.records import by_order
 
@@ -31,17 +32,24 @@ class Prefix(NamedTuple):
 
 async def fold_prefix(draft: Draft) -> Prefix | None:
     """Takes the draft of a whole record. None where the user has no basket."""
-    if not (old := draft.record.history()):
+    record = draft.record
+    if not (old := record.history()):
         return None
-    del old[undoable(len(old)).start - 1 :]
+    last_numbers = undoable(len(old))
+    del old[last_numbers.start - 1 :]
     end, new = old[-1].order, draft.history()
     del new[bisect_right(new, end, key=by_order) :]
     same = sum(1 for _ in takewhile(lambda pair: pair[0] is pair[1], zip(old, new, strict=False)))
-    start = await fold(old[:same]) if same else NO_STATISTICS
-    counts: Counts = {}
-    old_statistics = await fold_and_count(start, old[same:], counts, removed=True)
-    new_statistics = await fold_and_count(start, new[same:], counts)
-    return Prefix(end, _premise(draft, end), old_statistics, new_statistics, counts)
+    start = await fold(old[:same])
+    stored = unpack(*record.profile) if record.profile else None
+    rewound = stored and rewind(stored, list(map(record.undo_records.get, last_numbers)))
+    return Prefix(
+        end,
+        _premise(draft, end),
+        old=rewound or await fold(old[same:], start),
+        new=await fold(new[same:], start),
+        counts=await count_change((start, old[same:]), (start, new[same:])),
+    )
 
 
 def _premise(draft: Draft, end: SortKey) -> object:

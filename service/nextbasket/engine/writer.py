@@ -97,7 +97,10 @@ class Writer:
                     if landed := await self._race(wanted, change, prefix):
                         return landed[0]
                 if not attempt:
+                    behind_another = self._refolds.is_taken(user_id)
                     await refolding.enter_async_context(self._refolds.wait_and_take(user_id))
+                    if behind_another:  # which may have made this one needless
+                        continue
                 # Outside the user's turn, so that their new orders go on.
                 if prefix := await self._fold_prefix(first_wanted, change):
                     wanted = first_wanted._replace(since=prefix.end, most=sys.maxsize)
@@ -106,7 +109,7 @@ class Writer:
     async def _race(
         self, wanted: Wanted, change: Callable[[Draft], Result], prefix: Prefix | None
     ) -> tuple[Result] | None:
-        """Tries until the edit lands. None where a prefix must be folded first."""
+        """Tries until the edit lands, and gives its result alone in a tuple. None where it needs a new prefix."""
         losses, priority = 0, b""
         while True:
             started = time.monotonic()

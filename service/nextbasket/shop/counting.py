@@ -30,7 +30,7 @@ def counts_change(start: Statistics, old: Sequence[Basket], new: Sequence[Basket
     unchanged = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False)))
     for sign, baskets in ((-1, old), (1, new)):
         if baskets[unchanged:]:
-            _Counter(counts, start, baskets, sign).count(baskets, skipped=unchanged)
+            BasketCounter(counts, start, baskets, sign).count(baskets, skipped=unchanged)
     return without_zeros(counts)
 
 
@@ -38,12 +38,15 @@ def counts_added(steps: Iterable[Step]) -> Counts:
     """The sum of `counts_change` over users who only gain baskets."""
     counts: Counts = defaultdict(dict)
     for start, baskets in steps:
-        _Counter(counts, start, baskets, sign=1).count(baskets)
+        BasketCounter(counts, start, baskets, sign=1).count(baskets)
     return without_zeros(counts)
 
 
-class _Counter:
-    """Walks through one user's baskets, and adds each to the counts or takes it from them."""
+class BasketCounter:
+    """Walks through one user's baskets, and adds each to the counts or takes it from them.
+
+    `count` may be given the baskets a part at a time. `counts` is a defaultdict, and keeps amounts of zero.
+    """
 
     def __init__(self, counts: Counts, start: Statistics, baskets: Sequence[Basket], sign: int) -> None:
         self._counts, self._sign = counts, sign
