@@ -1,6 +1,6 @@
 """Asks for each future basket before it is revealed, as a shop would ask the service."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from nextbasket.model.bundle import Bundle
 from nextbasket.model.recommender import Recommender
 from nextbasket.scoring.query import Query, Recommendation, Strategy
 from nextbasket.scoring.request import Request
+from nextbasket.shop.item import ItemFacts
 from nextbasket_training.backtest.splits import Split
 from nextbasket_training.metrics import hit_matrix
 from nextbasket_training.progress import SILENT, Progress
@@ -53,22 +54,32 @@ class Predictions:
 
 
 def predict(
-    split: Split, contenders: Mapping[str, Contender], min_history: int = 0, progress: Progress = SILENT
+    split: Split,
+    contenders: Mapping[str, Contender],
+    min_history: int = 0,
+    progress: Progress = SILENT,
+    facts: Sequence[ItemFacts] = (),
 ) -> Predictions:
-    """Each bundle serves a shop of its own, as it would alone."""
+    """Each bundle serves a shop of its own, as it would alone, with these `facts` set over its own."""
     lists: dict[str, list[list[Recommendation]]] = {}
     for bundle in {id(bundle): bundle for bundle, _ in contenders.values()}.values():
         queries = {name: contender.query for name, contender in contenders.items() if contender.bundle is bundle}
-        result = _predict(split, bundle, queries, min_history, progress)
+        result = _predict(split, bundle, queries, min_history, progress, facts)
         lists |= result.lists
     return Predictions(result.events, result.repeats, {name: lists[name] for name in contenders})
 
 
 def _predict(
-    split: Split, bundle: Bundle, queries: Mapping[str, QueryOf], min_history: int, progress: Progress
+    split: Split,
+    bundle: Bundle,
+    queries: Mapping[str, QueryOf],
+    min_history: int,
+    progress: Progress,
+    facts: Sequence[ItemFacts],
 ) -> Predictions:
     replay = Replay()
     replay.shop.adopt(bundle.network.items)
+    replay.shop.catalogue.update(facts)
     recommender = Recommender(bundle, replay.shop)
     replay.reveal(split.history)
     asked = [n for n, event in enumerate(split.future) if event.earlier >= min_history]
