@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextbasket.arrays import Keys, Mask, Records
+from nextbasket.arrays import Mask, Records
 from nextbasket.customers.statistics import FADE_RATES, LASTING, NO_STATISTICS, ROW, Habits, Statistics
 
 PROFILE_FORMAT = 3  # rises with any change to the bytes or their meaning; profiles of another are folded again
@@ -50,10 +50,6 @@ class ProfileArrays(NamedTuple):
     embedding: Records  # these three as in `Encoding`
     suggestions: Records
     terms: Records
-
-    def in_tail(self, keys: Keys) -> Records:
-        """The tail's rows of these items; all zero for one that it lacks."""
-        return Statistics(NO_STATISTICS.habits, self.tail_rows).rows_of(keys)
 
 
 def embedding_type(state_width: int, taste_width: int) -> np.dtype[np.void]:

@@ -111,14 +111,19 @@ class Statistics:
 NO_STATISTICS = Statistics(Habits(), np.zeros(0, ROW))
 
 
-@lru_cache(maxsize=1 << 18)
 def _digest(item_id: str) -> bytes:
     return blake2b(item_id.encode(), digest_size=8).digest()
 
 
-def item_keys(item_ids: Iterable[str]) -> Keys:
-    """64-bit hashes, so that rows have one width and depend on no shared dictionary."""
-    return np.frombuffer(b"".join(map(_digest, item_ids)), "<u8")
+_remembered_digest = lru_cache(maxsize=1 << 18)(_digest)
+
+
+def item_keys(item_ids: Iterable[str], remember: bool = True) -> Keys:
+    """64-bit hashes, so that rows have one width and depend on no shared dictionary.
+
+    `remember` keeps them for next time, which suits the items of baskets but not a whole catalogue.
+    """
+    return np.frombuffer(b"".join(map(_remembered_digest if remember else _digest, item_ids)), "<u8")
 
 
 def focus(basket_size: int) -> float:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nextbasket.arrays import Doubles, Floats, Indices, Mask, Records
+from nextbasket.arrays import Doubles, Floats, Indices, Keys, Mask, Records
 from nextbasket.customers.profile import ProfileArrays
 from nextbasket.customers.statistics import FADING, clock, faded_sums
 from nextbasket.scoring import empg
@@ -43,7 +43,8 @@ class Candidates:
     cart_pull: Floats  # how much more often than by chance it is bought with the cart's items, summed over them
 
     # The first candidates are the customers' own items. This and the properties below it cover only those.
-    bought: Records  # of ROW
+    bought: Records  # of ROW, as `purchases` gives them
+    last_bought_keys: Keys  # the item's own, or that of the predecessor that was bought last
 
     @property
     def own(self) -> slice:

@@ -40,7 +40,7 @@ class Newcomers:
         bundle_index, unsold = vocabulary.bundle_index(rows), (~shop.market.sold(rows)).nonzero()[0]
         if not len(unsold):
             return StandIns(rows, bundle_index)
-        if self._state != (state := (shop.catalogue.version, shop.market.baskets)):
+        if self._state != (state := (shop.catalogue.version, shop.market.version)):
             self._state, self._peers, self._chosen = state, {}, {}
         for row in set(rows[unsold].tolist()).difference(self._chosen):
             self._chosen[row] = self._choose(row)

@@ -77,7 +77,8 @@ class Selector:
         habits, own_rows, _, embeddings, suggestions, own_terms = zip(*scored, strict=True)
         suggested, embedding = joined(suggestions), joined(embeddings)
         at_s, numbers = np.array([query.at_us / SECOND_US for query in queries]), np.arange(len(queries))
-        own = purchases(shop, joined(own_rows), numbers.repeat(list(map(len, own_rows))), at_s)
+        stored = joined(own_rows)
+        own = purchases(shop, stored, numbers.repeat(list(map(len, own_rows))), at_s)
         sources = [
             (own.owner, own.item_rows),
             (numbers.repeat(list(map(len, suggestions))), vocabulary.item_rows[suggested["item_index"]]),
@@ -120,6 +121,7 @@ class Selector:
             terms=terms.compress(kept),
             cart_pull=self._carts.pull(cart, owner, bundle_index),
             bought=own.rows,
+            last_bought_keys=stored["key"].take(own.last_bought),
         )
 
     def _with_tail(self, profile: ProfileArrays, allowed: Mask | None) -> ProfileArrays:

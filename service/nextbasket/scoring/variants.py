@@ -10,7 +10,7 @@ from nextbasket.scoring.vocabulary import Vocabulary
 from nextbasket.shop.shop import Shop
 
 OFFERING_ITEMS = 6  # of a customer's, whose groups offer candidates
-SWITCH_SHARE = 0.1  # of a bought variant's score, for the other one of a pair; see docs/merchandising.md
+SWITCH_SHARE = 0.05  # of a bought variant's score, for the other one of a pair; see docs/merchandising.md
 _OFFERED_PLACES = np.array([0, 1, 2, np.iinfo(np.int32).max])  # in a group: its three best sellers, and its newest
 
 

@@ -9,6 +9,7 @@ from nextbasket.arrays import Doubles, Indices, Integers
 from nextbasket.shop.counts import unpacked
 from nextbasket.shop.days import TradingDays, faded
 from nextbasket.shop.item_table import ItemTable, grown
+from nextbasket.shop.relations import Relations
 
 _PARTS_KEPT_APART = 1_000
 
@@ -25,9 +26,15 @@ class ItemSums:
     """Its columns are the `totals`, the `day_sums`, and "one", which is always 1. An unsold item costs 4 bytes."""
 
     def __init__(
-        self, items: ItemTable, days: TradingDays, totals: tuple[str, ...], day_sums: Mapping[str, DaySum]
+        self,
+        items: ItemTable,
+        relations: Relations,
+        days: TradingDays,
+        totals: tuple[str, ...],
+        day_sums: Mapping[str, DaySum],
     ) -> None:
         self._items, self._days, self._day_sums = items, days, list(day_sums.values())
+        self._relations = relations
         self.columns = {name: number for number, name in enumerate((*totals, *day_sums, "one"))}
         self._day_columns = slice(len(totals), -1)
         self._slots = np.zeros(1, np.int32)  # by item row, its place in `_sums`; place 0 is for items without one
@@ -37,7 +44,14 @@ class ItemSums:
         self._tables: dict[tuple[str, int], list[Integers]] = {}  # each part is (3, n): slots, weights, amounts
 
     def of(self, rows: Indices) -> Doubles:
-        """Shape (rows, columns)."""
+        """Shape (rows, columns). An item has the sums of those that it has replaced, too."""
+        if not (successors := self._relations.successors):
+            return self._own(rows)
+        sums = successors.summed(self._own, rows)
+        sums[:, self.columns["one"]] = 1
+        return sums
+
+    def _own(self, rows: Indices) -> Doubles:
         return self._sums.take(self._slots.take(rows, mode="clip"), axis=0)
 
     def add_total(self, column: str, amounts: Mapping[str, int]) -> None:

@@ -11,6 +11,7 @@ from nextbasket.customers.statistics import item_keys
 from nextbasket.errors import ShopBehindError
 
 _TIE = 2.0**-102  # times a 64-bit key, far below what one sale adds to an item's popularity
+_SLOTS_AN_ITEM, _MOST_SLOTS = 8, 2**22  # a fuller table only sends more keys to the dictionary
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 
@@ -21,6 +22,12 @@ def grown(array: NDArray[_Scalar], length: int) -> NDArray[_Scalar]:
     larger = np.zeros((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
+
+
+def ranges(starts: Indices, sizes: Indices) -> Indices:
+    """The numbers of each range, one range after another."""
+    numbers: Indices = np.arange(sizes.sum()) + (starts - (sizes.cumsum() - sizes)).repeat(sizes)
+    return numbers
 
 
 class ItemTable:
@@ -42,10 +49,11 @@ class ItemTable:
     def register(self, item_ids: Collection[str]) -> Indices:
         """The rows of these distinct items, adding the ones not yet known."""
         try:
-            return np.array([self._rows[item_id] for item_id in item_ids], np.intp)
+            return np.fromiter(map(self._rows.__getitem__, item_ids), np.intp, len(item_ids))
         except KeyError:
-            self._add([item_id for item_id in item_ids if item_id not in self._rows])
-            return self.register(item_ids)
+            start, new = len(self), [item_id for item_id in item_ids if item_id not in self._rows]
+        self._add(new)
+        return np.arange(start, len(self)) if len(new) == len(item_ids) else self.register(item_ids)
 
     def known(self, item_ids: Iterable[str]) -> Indices:
         """The rows of those items that have one."""
@@ -75,10 +83,11 @@ class ItemTable:
         self._rows.update(zip(item_ids, range(start, stop), strict=True))
         self.item_ids += item_ids
         self.keys, self.tie_break = grown(self.keys, stop), grown(self.tie_break, stop)
-        self.keys[start:stop] = item_keys(item_ids)
+        self.keys[start:stop] = item_keys(item_ids, remember=False)
         self.tie_break[start:stop] = self.keys[start:stop] * _TIE
-        if 8 * stop > len(self._slots):
-            self._slots, self._collided, start = np.full(16 << stop.bit_length(), -1, np.int32), {}, 0
+        if _SLOTS_AN_ITEM * stop > len(self._slots) < _MOST_SLOTS:
+            size = min(2 * _SLOTS_AN_ITEM << stop.bit_length(), _MOST_SLOTS)
+            self._slots, self._collided, start = np.full(size, -1, np.int32), {}, 0
         rows = np.arange(start, stop)
         slots = self.keys[rows].view(np.int64) & (len(self._slots) - 1)
         free = self._slots[slots] < 0

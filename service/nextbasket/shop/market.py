@@ -12,6 +12,7 @@ from nextbasket.shop.item_sums import ItemSums
 from nextbasket.shop.item_table import ItemTable
 from nextbasket.shop.locations import Locations
 from nextbasket.shop.prices import Prices
+from nextbasket.shop.relations import Relations
 from nextbasket.shop.transitions import Transitions
 
 LEADERS = 512
@@ -19,8 +20,9 @@ _BUYERS, _BUYER_MONTHS = FIGURES.index("buyers"), FIGURES.index("buyer_months")
 
 
 class Market:
-    def __init__(self, items: ItemTable) -> None:
-        self.items = items
+    def __init__(self, items: ItemTable, relations: Relations) -> None:
+        self.items, self._relations = items, relations
+        self.version = 0  # moves with every change
         self.reset({})
 
     def reset(self, snapshot: Counts) -> None:
@@ -28,13 +30,13 @@ class Market:
         self.users = self.baskets = 0
         self.weighted_baskets = 0.0  # what an item's share is a share of
         self._days = TradingDays(snapshot)
-        self._sums = ItemSums(self.items, self._days, ITEM_TABLES, DAY_SUMS)
-        self.prices, self.locations = Prices(self.items, self._days), Locations(self.items)
+        self._sums = ItemSums(self.items, self._relations, self._days, ITEM_TABLES, DAY_SUMS)
+        self.prices, self.locations = Prices(self.items, self._relations, self._days), Locations(self.items)
         self.transitions = Transitions(self.items, self._days)
         self._item_totals = dict.fromkeys(ITEM_TABLES, 0)
         self._leaders: Indices | None = None
         self._risen: set[str] = set()  # items that have gained since the leaders were ranked
-        self._ranked = self.items.version, len(self.items)
+        self._ranked = self.items.version, self._relations.successors, len(self.items)
         self._add(snapshot)
         self._derive()
 
@@ -54,39 +56,38 @@ class Market:
 
     def figures(self, rows: Indices) -> Floats:
         """Shape (FIGURES, rows), all above zero."""
-        figures: Floats = np.maximum(self._to_figures @ self._sums_of(rows).T, 1e-9, dtype=np.float32)
+        figures: Floats = np.maximum(self._to_figures @ self._sums.of(rows).T, 1e-9, dtype=np.float32)
         # One basket with a wrong date must not give its items decades of custom.
         np.minimum(figures[_BUYER_MONTHS], figures[_BUYERS] * self._age_months + 1, out=figures[_BUYER_MONTHS])
         return figures
 
     def popularity(self, rows: Indices) -> Doubles:
         """Share of baskets, averaged over the trends and the long run."""
-        return self._sums_of(rows) @ self._popularity / self._full_popularity
+        return self._sums.of(rows) @ self._popularity / self._full_popularity
 
     def sold(self, rows: Indices) -> Mask:
-        return self._sums_of(rows)[..., self._sums.columns["buyers"]] > 0
+        return self._sums.of(np.atleast_1d(rows))[:, self._sums.columns["buyers"]] > 0
 
     def leaders(self) -> Indices:
         """The rows of the most popular items, best first."""
-        version, known = self._ranked
-        if self._leaders is None or version != self.items.version:
+        version, successors_then, known = self._ranked
+        successors = self._relations.successors
+        if self._leaders is None or version != self.items.version or successors_then is not successors:
             self._leaders = self.best(np.arange(len(self.items)), LEADERS)
         elif self._risen or known < len(self.items):
             # Only these items rose or appeared, and none fell, so no other can have entered the list.
-            entrants = self._leaders, self.items.known(self._risen), np.arange(known, len(self.items))
+            risen = self.items.known(self._risen)
+            entrants = self._leaders, risen, successors.current(risen), np.arange(known, len(self.items))
             self._leaders = self.best(np.unique(np.concatenate(entrants)), LEADERS)
         self._risen.clear()
-        self._ranked = self.items.version, len(self.items)
+        self._ranked = self.items.version, successors, len(self.items)
         return self._leaders
 
     def best(self, rows: Indices, count: int) -> Indices:
         """The most popular of these rows, best first; ties fall the same way on every worker."""
-        worth = self._sums_of(rows) @ self._popularity + self.items.tie_break[rows]
+        worth = self._sums.of(rows) @ self._popularity + self.items.tie_break[rows]
         top = np.argpartition(-worth, count)[:count] if count < len(rows) else np.arange(len(rows))
         return rows[top[np.argsort(-worth[top])]]
-
-    def _sums_of(self, rows: Indices) -> Doubles:
-        return self._sums.of(rows)
 
     def _add(self, change: Counts) -> bool:
         """Returns whether no item lost a sale."""
@@ -114,6 +115,7 @@ class Market:
         return only_rose
 
     def _derive(self) -> None:
+        self.version += 1
         self._to_figures = figure_matrix(self._days, self.weighted_baskets, self._item_totals)
         self._popularity, self._full_popularity = popularity_weights(self._days, self.weighted_baskets)
         self._age_months = shop_age_months(self._days)

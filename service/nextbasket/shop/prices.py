@@ -11,6 +11,7 @@ from nextbasket.shop.counts import FULL_WEIGHT, PRICE_UNITS, PRICES, unpacked
 from nextbasket.shop.days import TradingDays
 from nextbasket.shop.item_sums import DaySum, ItemSums
 from nextbasket.shop.item_table import ItemTable
+from nextbasket.shop.relations import Relations
 
 HALF_LIVES = (0.25, 1.0, 4.0)  # in days
 _PERIODS = (None, *HALF_LIVES, math.inf)  # today, the closed days as they fade, and all of the closed days
@@ -26,10 +27,10 @@ class PriceFigures(NamedTuple):
 
 
 class Prices:
-    def __init__(self, items: ItemTable, days: TradingDays) -> None:
+    def __init__(self, items: ItemTable, relations: Relations, days: TradingDays) -> None:
         self._days = days
         sums = [DaySum((PRICES,), period, of_amount) for of_amount in (False, True) for period in _PERIODS]
-        self._sums = ItemSums(items, days, (), {str(each): each for each in sums})
+        self._sums = ItemSums(items, relations, days, (), {str(each): each for each in sums})
         self._day_totals: dict[int, Integers] = {}  # over all items: the weight, and the weighted logarithms
         self._totals = np.zeros(2, np.int64)
 

@@ -12,8 +12,8 @@ from nextbasket.shop.market import Market
 class Shop:
     def __init__(self) -> None:
         self.items = ItemTable()
-        self.market = Market(self.items)
         self.catalogue = Catalogue(self.items)
+        self.market = Market(self.items, self.catalogue.relations)
 
     def adopt(self, items: Sequence[ItemFacts]) -> None:
         """Takes the items of the bundle that serves, best sellers first: for facts not set, and to break ties."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nextbasket.arrays import Indices, Integers
+from nextbasket.shop.item_table import ranges
 
 NO_GROUP = 0
 
@@ -31,6 +32,4 @@ class Variants:
 
     def members(self, groups: Indices) -> Indices:
         """The rows of all variants in these groups."""
-        sizes = self.sizes[groups]
-        offsets = self.starts[groups] - (sizes.cumsum() - sizes)
-        return self.rows.take(np.arange(sizes.sum()) + offsets.repeat(sizes))
+        return self.rows.take(ranges(self.starts[groups], self.sizes[groups]))

@@ -1,5 +1,7 @@
 """What sells where the visit is, and what this customer buys there. All are zero for a visit without a location."""
 
+from functools import partial
+
 import numpy as np
 
 from nextbasket.customers.locations import FIELDS, pattern_at
@@ -14,13 +16,13 @@ _PRIOR_PURCHASES = 1
 @group({"sold_here": 1.0, "expected_here": 1.0, "lift_here": None}, version=1)
 def sales_here(candidates: Candidates, signals: Signals) -> Values:
     """The location's baskets that held the item, those that its overall share would give, and their log ratio."""
-    locations = candidates.shop.market.locations
+    locations, successors = candidates.shop.market.locations, candidates.shop.catalogue.relations.successors
     if not (located := {n: query.location for n, query in enumerate(candidates.queries) if query.location}):
         return {}
     sold, baskets = np.zeros(len(candidates.owner), np.float32), np.zeros(len(candidates.queries), np.float32)
     for request, location in located.items():
         mine = (candidates.owner == request).nonzero()[0]
-        sold[mine] = locations.sales(location, candidates.item_rows[mine])
+        sold[mine] = successors.summed(partial(locations.sales, location), candidates.market_rows[mine])
         baskets[request] = locations.baskets(location)
     expected = signals["share"] * baskets.take(candidates.owner)
     lift = np.log((sold + _PRIOR_SALES) / (expected + _PRIOR_SALES))

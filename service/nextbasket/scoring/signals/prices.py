@@ -16,7 +16,7 @@ def prices(candidates: Candidates, signals: Signals) -> Values:
     market = candidates.shop.market
     if (typical := market.prices.log_typical()) is None:
         return {}
-    figures, own, requests = market.prices.figures(candidates.item_rows), candidates.own, len(candidates.queries)
+    figures, own, requests = market.prices.figures(candidates.market_rows), candidates.own, len(candidates.queries)
     priced = figures.lines > 0
     level = (figures.log_usual - typical).clip(-_MOST_LEVEL, _MOST_LEVEL) * priced
     own_sums, own_items = (np.bincount(candidates.buyer, each[own], requests) for each in (level, priced))

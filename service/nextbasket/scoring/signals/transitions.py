@@ -17,14 +17,18 @@ def transitions(candidates: Candidates, signals: Signals) -> Values:
     if not followed.any():
         return {}
     in_last = followed.take(candidates.buyer) & (candidates.bought["last_basket"] == candidates.baskets)
-    keys, buyers = candidates.bought["key"][in_last], candidates.buyer[in_last]
+    keys, buyers = candidates.last_bought_keys[in_last], candidates.buyer[in_last]
     share, lift, most = np.zeros((3, len(candidates.owner)), np.float32)
+    summed = candidates.shop.catalogue.relations.successors.summed
     for request in np.unique(buyers).tolist():
         mine = (candidates.owner == request).nonzero()[0]
-        usual, rows = signals["returning_21"][mine], candidates.item_rows[mine]
+        usual, rows = signals["returning_21"][mine], candidates.market_rows[mine]
         sources = map(candidates.shop.market.transitions.followers, keys[buyers == request].tolist())
         shares = np.array(
-            [(each.holding(rows) + _PRIOR_BASKETS * usual) / (each.baskets + _PRIOR_BASKETS) for each in sources]
+            [
+                (summed(each.holding, rows) + _PRIOR_BASKETS * usual) / (each.baskets + _PRIOR_BASKETS)
+                for each in sources
+            ]
         )
         lifts = np.log((shares + _PRIOR_SHARE) / (usual + _PRIOR_SHARE))
         share[mine], lift[mine], most[mine] = shares.mean(axis=0), lifts.mean(axis=0), lifts.max(axis=0)
