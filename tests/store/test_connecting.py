@@ -1,5 +1,6 @@
 import asyncio
 import logging
+import shutil
 import subprocess
 import traceback
 
@@ -20,6 +21,8 @@ async def store_one(url, **options):
 
 def tls_settings(folder, name):
     """With a new certificate for this name, which is its own authority."""
+    if not shutil.which("redis-server"):
+        pytest.skip("the Valkey that comes with the package is built without TLS")
     key, certificate = folder / "key.pem", folder / "certificate.pem"
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test -addext"
     words = [*request.split(), f"subjectAltName={name}", "-keyout", key, "-out", certificate]
