@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from nextbasket.cli import backup, demo, exporting, importing, maintain, models, serve, training
+from nextbasket.cli import backup, demo, experiments, exporting, importing, maintain, models, serve, training
 from nextbasket.errors import NextbasketError
 
 # A traceback's local variables would show keys and passwords.
@@ -20,6 +20,7 @@ app.command("import")(importing.import_orders)
 app.command()(serve.serve)
 app.command()(serve.key)
 app.command()(exporting.export)
+app.command()(experiments.experiments)
 app.add_typer(models.app, name="models")
 app.command()(maintain.maintain)
 app.command()(backup.backup)

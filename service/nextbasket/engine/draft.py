@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from nextbasket.customers.baskets import Basket, Cancellation, Entry
+from nextbasket.customers.exposures import Exposures
 from nextbasket.store.departures import Departure
 from nextbasket.store.records import Merges, Record, Update, by_order
 
@@ -15,12 +16,13 @@ class Draft:
         self.changed: dict[str, Entry] = {}
         self.muted: tuple[str, ...] | None = None
         self.merges: Merges | None = None
+        self.exposures: Exposures | None = None
         self.erased = False
         self.departure: Departure | None = None
 
     @property
     def is_edited(self) -> bool:
-        return bool(self.changed) or self.erased or self.muted is not None or self.merges is not None
+        return bool(self.changed) or self.erased or (self.muted, self.merges, self.exposures) != (None, None, None)
 
     def get(self, basket_id: str) -> Entry | None:
         return self.changed.get(basket_id) or self.record.entries.get(basket_id)
@@ -36,6 +38,13 @@ class Draft:
             self.put(Cancellation(basket_id, old.timestamp_us if old else None, updated_us))
         return isinstance(old, Basket)
 
+    def erase_if_empty(self) -> None:
+        """After a merge's mark or an exposure was removed, which may have been all there was."""
+        record = self.record
+        merges = record.merges if self.merges is None else self.merges
+        exposures = record.exposures if self.exposures is None else self.exposures
+        self.erased = record.whole and not (record.entries or record.muted or merges or exposures)
+
     def added(self) -> list[Basket]:
         """New baskets, and the new states of amended ones. In order, as are the next two."""
         return _baskets_in(self.changed.values())
@@ -50,7 +59,13 @@ class Draft:
 
     def update(self) -> Update:
         return Update(
-            self.record, self.changed, muted=self.muted, merges=self.merges, erase=self.erased, departure=self.departure
+            self.record,
+            self.changed,
+            muted=self.muted,
+            merges=self.merges,
+            exposures=self.exposures,
+            erase=self.erased,
+            departure=self.departure,
         )
 
 

@@ -13,6 +13,8 @@ from nextbasket.customers.baskets import Basket
 from nextbasket.engine import edits
 from nextbasket.engine.accuracy import LiveAccuracy
 from nextbasket.engine.adding import Adder
+from nextbasket.engine.experiments.live import LiveExperiments
+from nextbasket.engine.experiments.managing import ExperimentManager
 from nextbasket.engine.live_model import LiveModel
 from nextbasket.engine.live_shop import LiveShop
 from nextbasket.engine.observer import NullObserver, Observer
@@ -76,6 +78,8 @@ class Engine:
         self._adder = Adder(self.writer, self.model, accuracy)
         self.webhooks = Receiver(self.store, self.writer, self.live_shop, self._adder.report)
         self._reader = Reader(self.store, self.model, self.live_shop, observer)
+        live_experiments = LiveExperiments(self.store.experiments)
+        self.experiments = ExperimentManager(self.store.experiments, live_experiments, self.writer)
 
     @classmethod
     @asynccontextmanager
@@ -154,7 +158,8 @@ class Engine:
     async def export_user(self, user_id: str) -> UserData:
         """Its lists are empty for an unknown user."""
         (record,) = await self.store.users.read_whole([user_id])
-        return UserData(user_id, record.history(), record.cancelled(), list(record.muted))
+        participations = await self.experiments.participations(record.exposures)
+        return UserData(user_id, record.history(), record.cancelled(), list(record.muted), participations)
 
     async def histories(self) -> AsyncIterator[tuple[str, list[Basket]]]:
         """Each user who has a basket, once, with their baskets in order. Memory holds a few users at a time."""

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from nextbasket.customers.baskets import Basket, Entry, content_digest
 from nextbasket.customers.combining import combined, has_basket, spare_id
+from nextbasket.customers.exposures import earliest
 from nextbasket.customers.ids import normalize_user_id
 from nextbasket.engine.draft import Draft
 from nextbasket.engine.edits import depart
@@ -141,8 +142,7 @@ async def _unmark(writer: Writer, user: Record, token: str, only_if: MergeMark |
         record = draft.record
         if token in record.merges and only_if in (None, record.merges[token]):
             draft.merges = {other: mark for other, mark in record.merges.items() if other != token}
-            # The mark may have been all there was.
-            draft.erased = record.whole and not (record.entries or record.muted or draft.merges)
+            draft.erase_if_empty()
 
     await writer.edit_one(user.user_id, () if user.profile else None, unmark)
 
@@ -163,6 +163,7 @@ def _copy(guest: Record, draft: Draft, token: str) -> None:
             draft.put(moved)
             notes[basket_id] = digest, moved.basket_id
     draft.muted = tuple(dict.fromkeys(account.muted + guest.muted))
+    draft.exposures = earliest(account.exposures, guest.exposures)
     draft.merges = account.merges | {token: replace(mark, copied=notes, copies=mark.copies + 1)}
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from nextbasket.customers.exposures import arm_in
 from nextbasket.customers.pages import ALL_PAGES
 from nextbasket.customers.profile import Profile
 from nextbasket.engine.coalescer import Coalescer, resolved
@@ -29,10 +30,23 @@ _NOBODY = Summary()
 _Reply = Answer | Exception | asyncio.Future[Answer]
 
 
+class Placement(NamedTuple):
+    salt: str  # of an experiment
+    arm: int
+
+
+class PlacementError(Exception):
+    """The user is in another arm than was asked for, or, with an `arm` of None, not yet in the experiment."""
+
+    def __init__(self, arm: int | None) -> None:
+        self.arm = arm
+
+
 class Ask(NamedTuple):
     user_id: str | None
     query: Query
     at_given: bool
+    placement: Placement | None = None  # to answer only if the user's record has it
 
 
 class Reader:
@@ -54,7 +68,7 @@ class Reader:
 
     async def _answer(self, asks: list[Ask]) -> list[_Reply]:
         recommender = self._model.require()
-        wanted = [(user_id, recommender.needs_tail(query)) for user_id, query, _ in asks if user_id is not None]
+        wanted = [(user_id, recommender.needs_tail(query)) for user_id, query, _, _ in asks if user_id is not None]
         found = iter(await self._users.summaries(wanted))
         return await self._respond(recommender, asks, [_NOBODY if ask[0] is None else next(found) for ask in asks])
 
@@ -73,8 +87,10 @@ class Reader:
         await self._live_shop.see_own_writes()
         replies: dict[int, _Reply] = {}
         requests: dict[int, Request] = {}
-        for number, (ask, (last_us, head, tail, muted)) in enumerate(zip(asks, summaries, strict=True)):
-            if head and ask.at_given and ask.query.at_us <= last_us:
+        for number, (ask, (last_us, head, tail, muted, exposures)) in enumerate(zip(asks, summaries, strict=True)):
+            if ask.placement and (arm := arm_in(exposures, ask.placement.salt)) != ask.placement.arm:
+                replies[number] = PlacementError(arm)
+            elif head and ask.at_given and ask.query.at_us <= last_us:
                 replies[number] = asyncio.ensure_future(self._replay(ask))
             elif head and not recommender.is_current(head):
                 replies[number] = self._stale.submit(ask)

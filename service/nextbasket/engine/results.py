@@ -6,6 +6,7 @@ from typing import Literal
 
 from nextbasket.customers.baskets import Basket
 from nextbasket.errors import NextbasketError
+from nextbasket.experiments.results import Participation
 from nextbasket.model.manifest import Manifest
 from nextbasket.store.errors import StoreErrorKind
 
@@ -61,6 +62,7 @@ class UserData:
     baskets: list[Basket]
     cancelled: list[str]  # basket ids
     muted: list[str]  # item ids
+    experiments: list[Participation] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from nextbasket.customers.baskets import Basket, Cancellation, Entry
 from nextbasket.customers.combining import as_moved, spare_id
+from nextbasket.customers.exposures import NO_EXPOSURES, Exposures
 from nextbasket.engine.draft import Draft
 from nextbasket.engine.writer import Writer
 from nextbasket.store.departures import departures_in
@@ -24,8 +25,9 @@ class Submission(NamedTuple):
 
     user_id: str  # after `normalize_user_id`
     entries: Sequence[Entry]  # one without a time counts as older than any departure
-    muted: tuple[str, ...] = ()  # from a backup, as is the next
+    muted: tuple[str, ...] = ()  # from a backup, as are the next two
     merges: Merges | None = None
+    exposures: Exposures = NO_EXPOSURES
     merged_us: int = 0  # where the entries come from a guest, the time of that merge
 
 

@@ -10,7 +10,9 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from nextbasket.customers.baskets import Basket, Cancellation, Entry
+from nextbasket.customers.exposures import Exposure
 from nextbasket.errors import NextbasketError
+from nextbasket.experiments.experiment import Experiment
 from nextbasket.shop.stored_item import StoredItem
 from nextbasket.store.link_types import Link
 from nextbasket.store.records import Merges
@@ -42,6 +44,7 @@ class SavedUser(msgspec.Struct, tag="user", omit_defaults=True):
     cancelled: list[Cancellation] = []
     muted: tuple[str, ...] = ()
     merges: Merges = {}
+    exposures: dict[str, Exposure] = {}
 
     def entries(self) -> list[Entry]:
         """Format 1 lists a cancellation as a basket without items."""
@@ -56,11 +59,15 @@ class SavedAgain(SavedUser, tag="again"):
     """A user who changed during the backup. It only adds to their first section, if there is one."""
 
 
+class SavedExperiment(msgspec.Struct, tag="experiment"):
+    experiment: Experiment
+
+
 class SavedLinks(msgspec.Struct, tag="links"):
     links: list[tuple[str, Link]]
 
 
-Section = SavedItems | SavedDepartures | SavedLinks | SavedUser | SavedAgain
+Section = SavedItems | SavedDepartures | SavedExperiment | SavedLinks | SavedUser | SavedAgain
 
 
 async def write_sections(path: Path, sections: AsyncIterator[Section]) -> None:

@@ -1,11 +1,13 @@
 """Saving and restoring all that cannot be derived again."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from nextbasket.customers.baskets import Cancellation, Entry
 from nextbasket.customers.combining import combined
+from nextbasket.customers.exposures import earliest
 from nextbasket.customers.ids import normalize_user_id
 from nextbasket.engine.draft import Draft
 from nextbasket.engine.engine import Engine
@@ -15,6 +17,7 @@ from nextbasket.jobs.backup_file import (
     BackupError,
     SavedAgain,
     SavedDepartures,
+    SavedExperiment,
     SavedItems,
     SavedLinks,
     SavedUser,
@@ -36,6 +39,8 @@ async def write_backup(engine: Engine, path: Path, progress: Progress = lambda u
         nonlocal users
         async for items in store.items.all():
             yield SavedItems(items)
+        for experiment in await store.experiments.all():
+            yield SavedExperiment(experiment)
         earlier_marks: set[bytes] = set()
         async for shard, marks in store.departures.all():
             earlier_marks.update(marks)
@@ -61,7 +66,7 @@ async def write_backup(engine: Engine, path: Path, progress: Progress = lambda u
 
 def _saved(record: Record, kind: type[SavedUser]) -> SavedUser:
     cancelled = [entry for entry in record.entries.values() if isinstance(entry, Cancellation)]
-    return kind(record.user_id, record.history(), cancelled, record.muted, record.merges)
+    return kind(record.user_id, record.history(), cancelled, record.muted, record.merges, dict(record.exposures))
 
 
 def count_users(path: Path) -> int:
@@ -87,6 +92,8 @@ async def restore_backup(
         elif isinstance(section, SavedDepartures):
             await store.departures.restore(SHARDS[section.shard], section.marks)
             earlier_marks.update(() if section.during_backup else section.marks)
+        elif isinstance(section, SavedExperiment):
+            await store.experiments.add(section.experiment)
         elif isinstance(section, SavedLinks):
             has_links = True
         elif (user_id := normalize_user_id(section.user_id)) != section.user_id:
@@ -100,8 +107,9 @@ async def restore_backup(
             user_id, others = spellings.popitem()
             yield _submission(SavedUser(user_id, []), others)
 
+    fill_gaps = partial(_fill_gaps, {experiment.salt for experiment in await store.experiments.all()})
     for kind, done in ((SavedUser, lambda batch, _: progress(len(batch))), (SavedAgain, lambda *_: None)):
-        await edit_in_bulk(engine, submissions(kind), _fill_gaps, done, ignored_marks=earlier_marks)
+        await edit_in_bulk(engine, submissions(kind), fill_gaps, done, ignored_marks=earlier_marks)
     if has_links:
         await restore_links(engine, lambda: (each for each in read_sections(path) if isinstance(each, SavedLinks)))
     return users
@@ -115,10 +123,11 @@ def _submission(user: SavedUser, other_spellings: Sequence[SavedUser]) -> Submis
             if moved := combined(entries.get(entry.basket_id), entry):
                 entries[moved.basket_id] = moved
         muted += other.muted
-    return Submission(user.user_id, list(entries.values()), muted, user.merges)
+    return Submission(user.user_id, list(entries.values()), muted, user.merges, user.exposures)
 
 
-def _fill_gaps(draft: Draft, saved: Submission) -> None:
+def _fill_gaps(salts: Collection[str], draft: Draft, saved: Submission) -> None:
+    """`salts` are those of the store's experiments."""
     record = draft.record
     for entry in saved.entries:
         if draft.get(entry.basket_id) is None:
@@ -127,3 +136,6 @@ def _fill_gaps(draft: Draft, saved: Submission) -> None:
         draft.muted = tuple(dict.fromkeys(record.muted + saved.muted))
     if saved.merges and not record.revision:
         draft.merges = saved.merges
+    exposures = earliest(record.exposures, {salt: each for salt, each in saved.exposures.items() if salt in salts})
+    if exposures != record.exposures:
+        draft.exposures = exposures

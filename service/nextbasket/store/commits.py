@@ -8,19 +8,20 @@ from typing import Any
 import msgspec
 
 from nextbasket.customers.baskets import Basket
+from nextbasket.customers.exposures import Exposures
 from nextbasket.customers.pages import is_paged, may_have_pages
 from nextbasket.shop.counts import total
 from nextbasket.store import keys
 from nextbasket.store.departures import bucket_range, mark_of
-from nextbasket.store.records import Record, Update, encode_entry, profile_fields, timeline_member
+from nextbasket.store.records import Record, Update, encode_entry, exposed_member, profile_fields, timeline_member
 from nextbasket.store.router import Command, Script
 
 # Redis never undoes half a script, so every check comes first. A full Redis refuses only a script's first write.
 _COMMIT = Script("""
-local users, at = (#KEYS - 4) / 2, 2
+local users, at = (#KEYS - 5) / 2, 2
 for user = 1, users do
     local revision, marks, from, to = unpack(ARGV, at, at + 3)
-    if (redis.call('HGET', KEYS[3 + 2 * user], 'r') or '') ~= revision then return 0 end
+    if (redis.call('HGET', KEYS[4 + 2 * user], 'r') or '') ~= revision then return 0 end
     if marks ~= '' and redis.call('ZLEXCOUNT', KEYS[4], from, to) ~= tonumber(marks) then return 0 end
     at = at + 4
 end
@@ -34,7 +35,7 @@ if ARGV[1] ~= '' then
 end
 return 1
 """)
-_USERS_KEY, _DEPARTURES_KEY = 3, 4
+_USERS_KEY, _DEPARTURES_KEY, _EXPOSED_KEY = 3, 4, 5
 _MAX_WORDS = 1_000  # Lua unpacks at most 8,000 values; even, so that pairs stay together
 
 _Step = tuple[str, int, list[Any]]  # a command, its key's place in KEYS, and its other words
@@ -44,7 +45,7 @@ def commit_command(shard: keys.Shard, updates: Sequence[Update]) -> Command:
     """Applies all of these updates to users of one shard, with one entry in its log, or none of them."""
     changes = [update.counts for update in updates if update.counts]
     counts = changes[0] if len(changes) == 1 else total(changes)
-    names = [shard.log, shard.log_ends, shard.users, shard.departures]
+    names = [shard.log, shard.log_ends, shard.users, shard.departures, shard.exposed]
     arguments: list[Any] = [msgspec.msgpack.encode(counts) if counts else b""]
     arguments += chain.from_iterable(_conditions(update.record) for update in updates)
     for update in updates:
@@ -67,6 +68,7 @@ def _steps(update: Update, user_key: int, timeline_key: int) -> Iterator[_Step]:
     record = update.record
     if update.erase:
         yield from (("DEL", user_key, []), ("DEL", timeline_key, []), ("ZREM", _USERS_KEY, [record.user_id]))
+        yield from _exposed_steps(record, {})
         if update.departure:
             yield "ZADD", _DEPARTURES_KEY, [0, mark_of(record.user_id, update.departure)]
         return
@@ -88,9 +90,8 @@ def _steps(update: Update, user_key: int, timeline_key: int) -> Iterator[_Step]:
     unpaged = update.drop_profile or (update.profile and not is_paged(update.profile.head))
     if unpaged and record.profile and may_have_pages(record.profile.head):
         dropped += keys.PAGES
-    optional = {
-        name: value for name, value in ((keys.MUTED, update.muted), (keys.MERGES, update.merges)) if value is not None
-    }
+    named = {keys.MUTED: update.muted, keys.MERGES: update.merges, keys.EXPOSURES: update.exposures}
+    optional = {name: value for name, value in named.items() if value is not None}
     undo_records = {keys.UNDO + b"%d" % number: value for number, value in update.undo_records.items()}
     for name, value in (optional | undo_records).items():
         if value:
@@ -105,3 +106,12 @@ def _steps(update: Update, user_key: int, timeline_key: int) -> Iterator[_Step]:
         ("ZADD", _USERS_KEY, [] if record.revision else [0, record.user_id]),
     ]
     yield from (step for step in steps if step[2])
+    if update.exposures is not None:
+        yield from _exposed_steps(record, update.exposures)
+
+
+def _exposed_steps(record: Record, exposures: Exposures) -> Iterator[_Step]:
+    for salt in record.exposures.keys() - exposures.keys():
+        yield "ZREM", _EXPOSED_KEY, [exposed_member(salt, record.user_id)]
+    for salt in exposures.keys() - record.exposures.keys():
+        yield "ZADD", _EXPOSED_KEY, [0, exposed_member(salt, record.user_id)]

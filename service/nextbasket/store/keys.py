@@ -15,6 +15,7 @@ SHOP_SLOT = key_slot(b"shop")
 FORMAT_KEY = "nb:{shop}:format"
 CHANGES = "nb:{shop}:changes"
 MAINTENANCE = "nb:{shop}:maintenance"
+EXPERIMENTS = "nb:{shop}:experiments"
 COUNTS = "nb:{shop}:counts"
 ITEMS = "nb:{shop}:items"
 ITEM_CHANGES = "nb:{shop}:item-changes"
@@ -22,7 +23,7 @@ ITEM_WRITES = "nb:{shop}:item-writes"
 
 # Fields of a user's hash. The scripts spell REVISION, BASKET and UNDO themselves.
 REVISION, HEAD, TAIL, MUTED, MERGES, BASKET = b"r", b"h", b"t", b"m", b"g", b"b:"
-PRIORITY, UNDO = b"l", b"u:"
+PRIORITY, UNDO, EXPOSURES = b"l", b"u:", b"x"
 PAGES = tuple(b"p:%d" % number for number in ALL_PAGES)
 REVISION_BYTES, PREFIX_REVISION_BYTES = 12, 6
 
@@ -52,6 +53,10 @@ class Shard:
     @property
     def departures(self) -> str:
         return self.prefix + "departures"
+
+    @property
+    def exposed(self) -> str:
+        return self.prefix + "exposed"
 
     @property
     def log(self) -> str:

@@ -25,11 +25,11 @@ for n, member in ipairs(redis.call('ZRANGE', KEYS[2], first, count)) do
 end
 return found
 """)
-_PLAIN_FIELDS = (keys.REVISION, keys.HEAD, keys.TAIL, keys.MUTED, keys.MERGES, keys.PRIORITY)
+_PLAIN_FIELDS = (keys.REVISION, keys.HEAD, keys.TAIL, keys.MUTED, keys.MERGES, keys.EXPOSURES, keys.PRIORITY)
 
 
 class Wanted(NamedTuple):
-    """What to read of a user, besides their profile, muted items and unfinished merges."""
+    """What to read of a user, besides their profile, muted items, exposures and unfinished merges."""
 
     user_id: str
     basket_ids: Collection[str] | None = ()  # None: the whole user

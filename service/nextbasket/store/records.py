@@ -8,6 +8,7 @@ from operator import attrgetter
 import msgspec
 
 from nextbasket.customers.baskets import Basket, Cancellation, Entry, SortKey
+from nextbasket.customers.exposures import NO_EXPOSURES, Exposure, Exposures
 from nextbasket.customers.pages import ALL_PAGES, is_paged, paginate, with_pages
 from nextbasket.customers.profile import Profile
 from nextbasket.shop.counts import Counts
@@ -46,6 +47,7 @@ class _StoredEntry(msgspec.Struct, array_like=True, gc=False):
 TIME = struct.Struct(">q")  # big-endian, so that bytes sort as times do
 _ENTRY = msgspec.msgpack.Decoder(_StoredEntry)
 _MUTED = msgspec.msgpack.Decoder(tuple[str, ...])
+_EXPOSURES = msgspec.msgpack.Decoder(dict[str, Exposure])
 _UNDO_RECORD = msgspec.msgpack.Decoder(Profile)
 by_order = attrgetter("order")
 
@@ -58,6 +60,7 @@ class Record:
     last_us: int  # the time of the last basket, where there is a profile
     muted: tuple[str, ...]
     merges: Merges
+    exposures: Exposures
     entries: dict[str, Entry]  # by basket id
     whole: bool  # otherwise `entries` holds only the ids that were asked for
     pages: Collection[int]  # of which the profile holds every row
@@ -92,6 +95,7 @@ class Update:
     counts: Counts = field(default_factory=dict)
     muted: tuple[str, ...] | None = None
     merges: Merges | None = None
+    exposures: Exposures | None = None
     erase: bool = False
     departure: Departure | None = None  # to mark, with an erasure
 
@@ -116,6 +120,7 @@ def decode_record(user_id: str, fields: Mapping[bytes, bytes | None], whole: boo
         last_us=TIME.unpack_from(head)[0] if head else 0,
         muted=decode_muted(fields.get(keys.MUTED)),
         merges=msgspec.msgpack.decode(merges, type=Merges) if merges else {},
+        exposures=decode_exposures(fields.get(keys.EXPOSURES)),
         entries={entry.basket_id: entry for entry in entries},
         whole=whole,
         pages=pages,
@@ -139,6 +144,15 @@ def profile_fields(profile: Profile, last_us: int, page_numbers: Collection[int]
 
 def decode_muted(data: bytes | None) -> tuple[str, ...]:
     return _MUTED.decode(data) if data else ()
+
+
+def decode_exposures(data: bytes | None) -> Exposures:
+    return _EXPOSURES.decode(data) if data else NO_EXPOSURES
+
+
+def exposed_member(salt: str, user_id: str) -> bytes:
+    """A shard lists the users of all experiments in one sorted set, where those of each lie together."""
+    return f"{salt}:{user_id}".encode()
 
 
 def encode_entry(entry: Entry) -> bytes:

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import NamedTuple
 
 from nextbasket.customers.baskets import Basket
+from nextbasket.customers.exposures import NO_EXPOSURES, Exposures
 from nextbasket.customers.pages import ALL_PAGES, is_paged
 from nextbasket.customers.profile import Profile
 from nextbasket.errors import InvalidInputError
@@ -15,7 +16,7 @@ from nextbasket.store.departures import marks_command
 from nextbasket.store.keys import shard_of
 from nextbasket.store.priority import new_priority
 from nextbasket.store.reads import Wanted, read_command, record_from
-from nextbasket.store.records import TIME, Record, Update, decode_entry, decode_muted, profile_fields
+from nextbasket.store.records import TIME, Record, Update, decode_entry, decode_exposures, decode_muted, profile_fields
 from nextbasket.store.router import Command, Router, Script
 
 _PAGE = Script("""
@@ -29,7 +30,8 @@ _SET_PROFILE = Script("""
 if redis.call('HGET', KEYS[1], 'r') == ARGV[1] then redis.call('HSET', KEYS[1], unpack(ARGV, 2)) end
 """)
 _ASK_PRIORITY = Script("if redis.call('EXISTS', KEYS[1]) == 1 then redis.call('HSET', KEYS[1], ARGV[1], ARGV[2]) end")
-_SUMMARY_FIELDS = {False: (keys.HEAD, keys.MUTED), True: (keys.HEAD, keys.MUTED, keys.TAIL)}
+_SUMMARY_FIELDS = (keys.HEAD, keys.MUTED, keys.EXPOSURES)
+_WITH_TAIL = (*_SUMMARY_FIELDS, keys.TAIL)
 _LONG_REPLY = 10_000  # words, which take some 20 ms to decode
 _IDS_AT_ONCE = 256
 _RECORDS_AT_ONCE = 64
@@ -43,11 +45,17 @@ class Summary(NamedTuple):
     head: bytes | None = None
     tail: bytes | None = None
     muted: tuple[str, ...] = ()
+    exposures: Exposures = NO_EXPOSURES
 
 
 def summary_of(record: Record) -> Summary:
     head, tail = record.profile or (None, None)
-    return Summary(record.last_us, head, tail, record.muted)
+    return Summary(record.last_us, head, tail, record.muted, record.exposures)
+
+
+def _summary(head: bytes | None, muted: bytes | None, exposures: bytes | None, tail: bytes | None = None) -> Summary:
+    last_us, head = (TIME.unpack_from(head)[0], head[TIME.size :]) if head else (0, None)
+    return Summary(last_us, head, tail, decode_muted(muted), decode_exposures(exposures))
 
 
 class Users:
@@ -58,17 +66,10 @@ class Users:
         """Takes each user's id, and whether to read their tail."""
         commands = []
         for user_id, with_tail in wanted:
-            shard = shard_of(user_id)
-            commands.append((shard.slot, ("HMGET", shard.user(user_id), *_SUMMARY_FIELDS[with_tail])))
-        summaries = [
-            Summary(TIME.unpack_from(head)[0], head[TIME.size :], tail[0] if tail else None, decode_muted(muted))
-            if head
-            else Summary(muted=decode_muted(muted))
-            for head, muted, *tail in await self._router.run(commands)
-        ]
-        if paged := [
-            n for n, (_, head, tail, _) in enumerate(summaries) if head and tail is not None and is_paged(head)
-        ]:
+            shard, fields = shard_of(user_id), _WITH_TAIL if with_tail else _SUMMARY_FIELDS
+            commands.append((shard.slot, ("HMGET", shard.user(user_id), *fields)))
+        summaries = [_summary(*reply) for reply in await self._router.run(commands)]
+        if paged := [n for n, each in enumerate(summaries) if each.tail is not None and is_paged(each.head or b"")]:
             records = await self.read([Wanted(wanted[n][0], pages=ALL_PAGES) for n in paged])
             for n, record in zip(paged, records, strict=True):
                 summaries[n] = summary_of(record)
@@ -127,7 +128,7 @@ class Users:
         return baskets, base64.urlsafe_b64encode(found[limit - 1][0]).decode().rstrip("=") if found[limit:] else None
 
     async def ids(self, shards: Iterable[keys.Shard] = keys.SHARDS) -> AsyncIterator[list[str]]:
-        """Every user once, in batches; also those who have only cancellations or muted items."""
+        """Every user once, in batches; also those who have only cancellations, muted items or exposures."""
         for shard in shards:
             start = b"-"
             while batch := await self._router.one(_ids_command(shard, start, _IDS_AT_ONCE)):

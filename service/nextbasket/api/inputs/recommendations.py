@@ -33,9 +33,12 @@ def _count_or_auto(value: object) -> object:
 
 
 _K = Annotated[int | Literal["auto"], BeforeValidator(_count_or_auto, json_schema_input_type=Count | Literal["auto"])]
+DueDays = Annotated[float, Field(ge=0, le=limits.MAX_DUE_DAYS, allow_inf_nan=False)]
+WithinDays = Annotated[float, Field(ge=1, le=limits.MAX_WITHIN_DAYS, allow_inf_nan=False)]
+Score = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 
 
-def _filter(description: str) -> Any:
+def filter_list(description: str) -> Any:
     return Field(default_factory=list, max_length=limits.MAX_FILTER_VALUES, fail_fast=True, description=description)
 
 
@@ -47,33 +50,23 @@ class RecommendationParameters(BaseModel):
     strategy: Strategy | None = Field(None, description="The default is the model's own.")
     mode: Mode = Field("all", description="`repeat`: only items bought before. `new`: only items never bought.")
     explain: bool = Field(False, description="Say why each item is there, and when it is due.")
-    exclude: list[Id] = _filter("Items to leave out.")
-    cart: list[Id] = _filter("Items in the cart. They are left out, and their companions rise.")
-    category: list[Text] = _filter("Only items of these categories.")
-    exclude_category: list[Text] = _filter("No items of these categories.")
-    due_within_days: float | None = Field(
-        None,
-        ge=0,
-        le=limits.MAX_DUE_DAYS,
-        allow_inf_nan=False,
-        description="Only items that are overdue, or due within this many days.",
+    exclude: list[Id] = filter_list("Items to leave out.")
+    cart: list[Id] = filter_list("Items in the cart. They are left out, and their companions rise.")
+    category: list[Text] = filter_list("Only items of these categories.")
+    exclude_category: list[Text] = filter_list("No items of these categories.")
+    due_within_days: DueDays | None = Field(
+        None, description="Only items that are overdue, or due within this many days."
     )
     due_after: Microseconds | None = Field(
         None, description="With `due_within_days`: leave out what had fallen due by this time."
     )
-    within_days: float | None = Field(
-        None,
-        ge=1,
-        le=limits.MAX_WITHIN_DAYS,
-        allow_inf_nan=False,
-        description="Score the chance of buying within this many days of `at`, with no visit assumed.",
+    within_days: WithinDays | None = Field(
+        None, description="Score the chance of buying within this many days of `at`, with no visit assumed."
     )
     location: Id | None = Field(None, description="The store, market or channel of the visit.")
     max_per_group: Count | None = Field(None, description="The most sizes and flavours of one product.")
     max_per_category: Count | None = Field(None, description="The most items of one category.")
-    min_score: float | None = Field(
-        None, ge=0, le=1, allow_inf_nan=False, description="Leave out items that score below this."
-    )
+    min_score: Score | None = Field(None, description="Leave out items that score below this.")
     fallback: bool = Field(True, description="Whether a user with no baskets gets best sellers, or nothing.")
 
     @field_validator("due_after")

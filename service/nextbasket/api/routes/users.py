@@ -21,7 +21,7 @@ async def export_user(user_id: UserId, engine: TheEngine) -> Response:
     """All that is kept about the customer. The lists are empty for an unknown one."""
     user = await engine.export_user(user_id)
     baskets = [named(basket, engine) for basket in user.baskets]
-    return reply(UserExport(user_id, baskets, user.cancelled, user.muted))
+    return reply(UserExport(user_id, baskets, user.cancelled, user.muted, user.experiments))
 
 
 @router.delete("/v1/users/{user_id}", **described(Permission.FULL))

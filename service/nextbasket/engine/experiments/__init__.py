@@ -1,0 +1,1 @@
+"""Running experiments: `managing` starts, stops and reads them, and `answering` serves their customers."""
