@@ -70,11 +70,13 @@ def import_orders(
 
     if dry_run:
         if items and not orders:
-            files.catalogue(items, set())
+            catalogue = files.catalogue(items, set())
         typer.echo("Dry run: nothing was stored.", err=True)
     else:
         with_engine(load, redis_url, data_dir, trust_durability, models)
     if as_json:
+        if items:
+            counts["unavailable"] = sum(item.available is False for item in catalogue)
         typer.echo(json.dumps(counts))
 
 
@@ -89,8 +91,10 @@ def _told(report: "ImportReport") -> Iterator[str]:
     yield f"Baskets stored: {report.stored:,}; already there: {report.already_stored:,}."
     for count, meaning in (
         (report.amended, "Baskets overwritten"),
+        (report.completed, "Stored baskets that the file gave prices or a location"),
         (report.cancelled, "Stored baskets cancelled, as the file marks them refunded"),
         (report.stay_cancelled, "Baskets left out, as they were cancelled earlier"),
+        (report.forgotten, "Baskets left out, as their customer was forgotten"),
     ):
         if count:
             yield f"{meaning}: {count:,}."

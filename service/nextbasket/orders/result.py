@@ -1,7 +1,7 @@
 """What reading order files gives."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, islice
 from operator import itemgetter
@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from nextbasket.customers.baskets import Basket
+from nextbasket.orders.summary import at_a_glance
 from nextbasket.orders.writer import write_table
 from nextbasket.shop.catalogue import ItemFacts
 
@@ -24,6 +25,8 @@ class Orders:
     skipped: pl.DataFrame  # file, row, reason, then the row's own cells
     notes: list[str]  # how the files were read
     item_columns: tuple[str, ...] = ()  # those that held the products' ids
+    platform: str | None = None  # whose export this is, such as "shopify"
+    platform_ids: dict[str, str] = field(default_factory=dict)  # basket_id: the platform's own id of the order
 
     @cached_property
     def _baskets(self) -> pl.DataFrame:
@@ -87,6 +90,8 @@ class Orders:
         if counts["skipped"]:
             told.append(f"Rows skipped: {counts['skipped']:,} (--skipped FILE lists them)")
             told += [f"{count:>11,}  {reason}" for reason, count in self.skip_reasons.items()]
+        if counts["lines"]:
+            told += at_a_glance(self.lines, self._baskets, self.items)
         return "\n".join(told)
 
     def write_skipped(self, path: Path) -> None:
