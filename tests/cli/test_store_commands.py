@@ -116,6 +116,7 @@ def test_exported_recommendations_are_those_of_a_single_call(run, ask, models_di
 
 
 def test_an_export_that_cannot_be_made_says_why_and_leaves_no_file(run, models_dir, tmp_path):
+    run("import", "orders.csv")
     for option in (["-k", 0], ["-k", "ten"], ["--at", "soon"], ["--due-within-days", "nan"]):
         assert run("export", "next.csv", *option).exit_code == 2
     for words, message in (

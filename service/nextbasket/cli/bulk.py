@@ -25,7 +25,7 @@ def with_engine(
     trust_durability: bool,
     models: Path | None = None,
     *,
-    create: bool = True,
+    create: bool = False,
 ) -> Result:
     """Names the store on standard error. Without `create`, refuses a place that holds none, and leaves it as it is."""
     import asyncio

@@ -38,6 +38,7 @@ def import_orders(
             "Leave out a basket whose customer has one stored that day under an id that the file lacks.",
         ),
     ] = False,
+    same_shop: Annotated[bool, option("same-shop", "Accept a file that shares no product with the history.")] = False,
     dry_run: Annotated[bool, option("dry-run", "Read the files and store nothing.")] = False,
     as_json: Annotated[bool, option("json", "Print the file's counts as JSON.")] = False,
     *,
@@ -52,7 +53,10 @@ def import_orders(
 
     async def load(engine: "Engine") -> None:
         from nextbasket.jobs import importing
+        from nextbasket.jobs.same_shop import require_same_shop
 
+        if orders and not same_shop:
+            await require_same_shop(engine, orders.item_ids, counts["baskets"])
         if items and not orders:
             catalogue.extend(files.catalogue(items, await _sold(engine), alone=True))
         await engine.store.items.update(catalogue)
@@ -73,7 +77,7 @@ def import_orders(
             catalogue = files.catalogue(items, set())
         typer.echo("Dry run: nothing was stored.", err=True)
     else:
-        with_engine(load, redis_url, data_dir, trust_durability, models)
+        with_engine(load, redis_url, data_dir, trust_durability, models, create=True)
     if as_json:
         if items:
             counts["unavailable"] = sum(item.available is False for item in catalogue)

@@ -64,7 +64,7 @@ def maintain(
         )
 
     # Opened without the models, so that a damaged one cannot stop the backup.
-    failures = with_engine(run, redis_url, data_dir, trust_durability, create=False)
+    failures = with_engine(run, redis_url, data_dir, trust_durability)
     if failures is None:
         typer.echo("Another `nextbasket maintain` is at work on this store, so this one did nothing.")
     elif failures:
