@@ -15,5 +15,13 @@ class BundleError(NextbasketError):
     """A model bundle is missing, damaged or made for another release."""
 
 
+class NoTimingModelError(NextbasketError):
+    def __init__(self, version: str) -> None:
+        super().__init__(
+            f"Forecasts and within_days need a timing model, and model {version} is from an earlier release; "
+            "retrain with `nextbasket train`."
+        )
+
+
 class ShopBehindError(KeyError):
     """A profile holds an item whose counts this worker has not yet received. Catch up, and ask again."""

@@ -49,9 +49,12 @@ def test_mpg_is_plain_poisson_gamma_once_a_whole_gap_overdue(day, rate):
 
 
 def test_an_interval_needs_somebody_to_have_bought_the_item_again():
-    assert empg.usual_interval_days(*ann("milk", 90)) == pytest.approx(30)
-    assert 25 < empg.usual_interval_days(*ann("candle", 90)) < 45
-    assert np.isnan(empg.usual_interval_days(*ann("ladder", 90)))
+    shop, item_ids = shop_of([ANN, BOB]), ["milk", "candle", "ladder"]
+    figures = shop.market.figures(shop.items.known(item_ids))
+    milk, candle, ladder = empg.usual_interval_days(fold(ANN).rows_of(item_keys(item_ids)), figures)
+    assert milk == pytest.approx(30)
+    assert 25 < candle < 45
+    assert np.isnan(ladder)
 
 
 def test_a_basket_dated_1970_makes_no_gap():

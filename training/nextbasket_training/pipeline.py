@@ -27,6 +27,7 @@ from nextbasket_training.networks.windows import WINDOW
 from nextbasket_training.progress import SILENT, Progress
 from nextbasket_training.team import joined
 from nextbasket_training.timeline import Event, earlier_periods, periods, summary
+from nextbasket_training.timing.pipeline import with_timing
 from nextbasket_training.tuning import FormulaTable, tuned
 
 
@@ -58,7 +59,11 @@ def train(
 ) -> Bundle | None:
     """Under `torchrun` every process trains the network, and only the first goes on and returns the result."""
     material = prepare(events, catalogue, options, progress)
-    return None if material is None else finish(material, progress)
+    if material is None:
+        return None
+    bundle = finish(material, progress)
+    progress.say("Training the timing model")
+    return with_timing(bundle, events)
 
 
 def prepare(

@@ -1,6 +1,6 @@
 """An example of each response, for the OpenAPI document."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from nextbasket.api.outputs.baskets import BatchResult, BatchResults, History, Purchase, Receipt, StoredBasket
 from nextbasket.api.outputs.items import Item, Items, ItemsUpdated
@@ -9,6 +9,7 @@ from nextbasket.api.outputs.status import Health, LiveAccuracy, Models, RouteTra
 from nextbasket.api.outputs.users import Merged, SampledUser, SampledUsers, UserExport
 from nextbasket.api.outputs.webhooks import DeliveryReceipt
 from nextbasket.scoring.query import Answer, Recommendation
+from nextbasket.timing.forecast import Forecast
 
 _TIME = datetime(2025, 3, 1, 9, 30, tzinfo=UTC)
 _VERSION = "20250301-030000"
@@ -20,6 +21,7 @@ EXAMPLES: dict[type, object] = {
     type(example): example
     for example in (
         Answer("anna", _VERSION, "learned", "personal", [Recommendation("milk", 0.62, "Whole milk", "Dairy")]),
+        Forecast("anna", _VERSION, 7, 0.81, "active", *(_TIME + timedelta(days) for days in (6, 4, 11, -1)), 7),
         Problem("about:blank", "Unprocessable Entity", 422, "items: Give at least 1.", [_EMPTY], "5f1c09ab-2a"),
         Receipt("stored", "anna", "1001", _TIME),
         BatchResults(

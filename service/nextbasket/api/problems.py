@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from nextbasket.api.inputs.remedies import LONGEST_FIELD, field_errors
 from nextbasket.api.outputs.problems import FieldError, Problem
-from nextbasket.errors import InvalidInputError, NextbasketError
+from nextbasket.errors import InvalidInputError, NextbasketError, NoTimingModelError
 
 PROBLEM_JSON = "application/problem+json"
 RETRY_SOON = {"retry-after": "1"}
@@ -43,6 +43,8 @@ def _causes(error: Exception) -> tuple[int, list[FieldError], Mapping[str, str] 
         case HTTPException():
             remedy = "No such call; /openapi.json lists them. In an id, write a slash as %2F."
             return 404, [FieldError("path", remedy)], None
+        case NoTimingModelError():  # asking again will not help
+            return 409, [FieldError("", str(error))], None
         case NextbasketError():  # no store or no model: the operator's to mend, and the caller's to wait for
             return 503, [FieldError("", str(error))], RETRY_SOON
     return 500, [FieldError("", "The service failed. Its log has the cause, under this request_id.")], None

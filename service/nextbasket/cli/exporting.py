@@ -17,13 +17,20 @@ if TYPE_CHECKING:
     from nextbasket.engine import Engine
 
 _asking = partial(option, rich_help_panel="Recommendations")
+_CUSTOMER_DEFAULTS = {"k": 3, "within_days": 7}
 
 
 def export(
     context: typer.Context,
     path: Annotated[Path, typer.Argument(metavar="FILE", help="A .csv, .parquet or .jsonl file to write.")],
     history: Annotated[bool, option("history", "Write every basket, in a form that imports back.")] = False,
-    k: Annotated[str, _asking("k", f"Items a customer: 1 to {MAX_K}, or auto.", "--k", "-k", metavar="N")] = "10",
+    customers: Annotated[
+        bool, option("customers", "Write a row for each customer: their state, forecast and best items.")
+    ] = False,
+    k: Annotated[
+        str | None,
+        _asking("k", f"Items a customer: 1 to {MAX_K}, or auto. 10, or 3 with --customers.", "--k", "-k", metavar="N"),
+    ] = None,
     strategy: Annotated[Strategy | None, _asking("strategy", "Without it, the model's default.")] = None,
     mode: Annotated[Mode, _asking("mode", "Only items bought before, or only new ones.")] = "all",
     at: Annotated[str | None, _asking("at", "The visit's time or date. Without it, now.", metavar="TIME")] = None,
@@ -50,11 +57,15 @@ def export(
     models: ModelsDir = DEFAULT_MODELS_DIR,
     trust_durability: TrustDurability = False,
 ) -> None:
-    """Write every customer's recommendations, or the whole history, to a file."""
+    """Write every customer's recommendations or forecast, or the whole history, to a file."""
     from nextbasket.jobs import exporting
     from nextbasket.jobs.bulk_answers import useful_processes
 
-    query = _query(context.params)  # the options of the Recommendations panel
+    if customers and (history or k == "auto"):
+        raise typer.BadParameter("Leave out --history and -k auto.", param_hint="--customers")
+    # The options of the Recommendations panel.
+    query = _query(context.params, defaults=_CUSTOMER_DEFAULTS if customers else {})
+    query.with_forecast = customers
 
     async def write(engine: "Engine") -> int:
         count = await engine.store.users.count()
@@ -66,10 +77,11 @@ def export(
             )
 
     users = with_engine(write, redis_url, data_dir, trust_durability, None if history else models)
-    typer.echo(f"Wrote the {'history' if history else 'recommendations'} of {users:,} customers to {path}.")
+    written = "history" if history else "forecasts" if customers else "recommendations"
+    typer.echo(f"Wrote the {written} of {users:,} customers to {path}.")
 
 
-def _query(options: Mapping[str, object]) -> Query:
+def _query(options: Mapping[str, object], defaults: Mapping[str, object]) -> Query:
     """The options that are named after a GET's parameters, checked as the GET checks them."""
     from pydantic import ValidationError
 
@@ -78,7 +90,7 @@ def _query(options: Mapping[str, object]) -> Query:
 
     given = {name: value for name, value in options.items() if value is not None}
     try:
-        return RecommendationParameters.model_validate(given).query()
+        return RecommendationParameters.model_validate({**defaults, **given}).query()
     except ValidationError as error:
         first = field_errors(error.errors())[0]
         raise typer.BadParameter(first.detail, param_hint="--" + first.field.replace("_", "-")) from None

@@ -2,6 +2,7 @@
 
 from nextbasket.client.baskets import BasketCalls, Order
 from nextbasket.client.connection import ServiceError
+from nextbasket.client.forecasts import ForecastCalls
 from nextbasket.client.items import ItemCalls
 from nextbasket.client.recommendations import RecommendationCalls, RecommendationOptions
 from nextbasket.client.status import StatusCalls
@@ -10,5 +11,5 @@ from nextbasket.client.users import UserCalls
 __all__ = ["Client", "Order", "RecommendationOptions", "ServiceError"]
 
 
-class Client(RecommendationCalls, BasketCalls, UserCalls, ItemCalls, StatusCalls):
+class Client(RecommendationCalls, ForecastCalls, BasketCalls, UserCalls, ItemCalls, StatusCalls):
     """Retries every call after a timeout, a lost connection, or a 502, 503 or 504. A time without a zone is UTC."""

@@ -14,6 +14,7 @@ import polars as pl
 from nextbasket.engine.engine import Engine, Opening
 from nextbasket.engine.observer import NullObserver
 from nextbasket.engine.processes import other_process, spare_cores
+from nextbasket.jobs.customer_rows import customer_rows
 from nextbasket.scoring.query import Answer, Query, Recommendation
 
 _USERS_A_PROCESS = 15_000  # about as long to answer as a process takes to start
@@ -28,6 +29,7 @@ _OF_EXPLANATION = {
     "usual_interval_days": pl.Float64,
     "due": pl.String,
     "usual_quantity": pl.Float64,
+    "interval_source": pl.String,
 }
 
 
@@ -71,13 +73,15 @@ async def all_answers(engine: Engine, query: Query, at_given: bool, processes: i
             await asyncio.gather(*running, return_exceptions=True)
 
 
-def answer_rows(answers: list[Answer], explain: bool) -> pl.DataFrame:
+def answer_rows(answers: list[Answer], query: Query) -> pl.DataFrame:
+    if query.with_forecast:
+        return customer_rows(answers, query)
     items = [item for answer in answers for item in answer.items]
     sizes = [len(answer.items) for answer in answers]
     owners = np.repeat(np.arange(len(answers)), sizes)
     user_ids, *about = (column.gather(owners) for column in _columns(answers, _OF_ANSWER))
     ranks = pl.Series("rank", np.arange(len(items)) - owners.searchsorted(owners) + 1, pl.Int32)
-    reasons = _columns([item.explanation for item in items], _OF_EXPLANATION) if explain else []
+    reasons = _columns([item.explanation for item in items], _OF_EXPLANATION) if query.explain else []
     return pl.DataFrame([user_ids, ranks, *_columns(items, _OF_ITEM), *about, *reasons, *_cards(items)])
 
 
@@ -98,7 +102,7 @@ async def _answers(engine: Engine, query: Query, at_given: bool, user_ids: Seque
     doubtful = [answer.user_id for answer in answers if answer.source == "popular" and answer.user_id]
     without = set(doubtful).difference(await engine.store.users.basket_counts(doubtful))
     answers = [answer for answer in answers if answer.user_id not in without]
-    return Answers(len(user_ids), len(answers), answer_rows(answers, query.explain))
+    return Answers(len(user_ids), len(answers), answer_rows(answers, query))
 
 
 def _answers_elsewhere(

@@ -47,7 +47,7 @@ async def export_recommendations(
     processes: int = 0,
     progress: Progress = lambda users: None,
 ) -> int:
-    """A row for each item recommended to each user who has a basket, as GET answers. Returns the number of users."""
+    """As GET answers each user who has a basket: a row an item, or `with_forecast` a row a user. Returns how many."""
     users = 0
 
     async def frames() -> AsyncIterator[pl.DataFrame]:
@@ -60,7 +60,7 @@ async def export_recommendations(
             if sum(map(len, parts)) >= _BATCH_ROWS:
                 yield pl.concat(parts)
                 parts = []
-        yield pl.concat([*parts, answer_rows([], query.explain)])
+        yield pl.concat([*parts, answer_rows([], query)])
 
     async with aclosing(all_answers(engine, query, at_given, processes)) as batches:
         await _write(path, frames())

@@ -1,6 +1,7 @@
 """What a bundle says about itself."""
 
 from datetime import datetime
+from typing import Literal
 
 import msgspec
 
@@ -43,6 +44,13 @@ class Validation(msgspec.Struct, frozen=True):
     scores: dict[Strategy, Scores]
 
 
+class TimingSummary(msgspec.Struct, frozen=True):
+    source: Literal["learned", "prior"]  # a shop too small or too young to learn from gets the prior
+    signals_version: int
+    return_visits: int  # days on which a customer came back
+    typical_gap_days: float  # between a customer's visits
+
+
 class Manifest(msgspec.Struct, frozen=True):
     format: int
     version: str
@@ -54,3 +62,4 @@ class Manifest(msgspec.Struct, frozen=True):
     signals: tuple[str, ...]  # that the blend reads, in the order of its inputs
     checksums: dict[str, str]  # file name: SHA-256
     signal_versions: dict[str, int] = {}  # as they were in training; 1 where none is given
+    timing: TimingSummary | None = None  # None in format 1, which has no timing model

@@ -1,19 +1,25 @@
 """One model serving one shop: profiles on a write, and on a read the stages of `scoring`, in order."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import asdict
 
 from nextbasket.arrays import Floats, Indices
 from nextbasket.customers.profile import Profile, head_start
 from nextbasket.customers.statistics import Statistics
-from nextbasket.errors import InvalidInputError
+from nextbasket.errors import InvalidInputError, NoTimingModelError
 from nextbasket.model.bundle import Bundle
 from nextbasket.model.encoder import Encoder
+from nextbasket.model.timing import TimingModel
 from nextbasket.scoring.candidates import Candidates
 from nextbasket.scoring.carts import NO_ROWS
+from nextbasket.scoring.due import cycles_by_formula
 from nextbasket.scoring.explanations import explanations
-from nextbasket.scoring.query import Answer, Query, Recommendation, Strategy
+from nextbasket.scoring.query import Answer, AnswerWithForecast, Query, Recommendation, Strategy
 from nextbasket.scoring.ranking import MAX_BATCH
 from nextbasket.scoring.request import Request
 from nextbasket.scoring.rules import Listing, listings, moves
@@ -27,6 +33,15 @@ from nextbasket.shop.shop import Shop
 _MOST_REFILLS = 3  # a refill can displace another item, and so leave room for one more
 
 
+class _Work(NamedTuple):
+    """What a query needs done. Queries that need the same share a batch."""
+
+    strategy: Strategy
+    timing: TimingModel | None  # where scores are for the coming days
+    items: bool
+    forecast: bool
+
+
 class Recommender:
     """Building one changes no other's answers. Whoever serves it calls `Shop.adopt` with the bundle's items."""
 
@@ -34,7 +49,9 @@ class Recommender:
         network, manifest = bundle.network, bundle.manifest
         self.bundle, self.version, self._shop, self._settings = bundle, bundle.version, shop, manifest.settings
         self._encoder, self._head_start = Encoder(network, bundle.tag), head_start(bundle.tag)
-        self._selector = Selector(shop, Vocabulary(network.items, network.tables, shop.items))
+        self._timing = TimingModel.of(bundle)
+        self._cycles = self._timing.cycles if self._timing else cycles_by_formula
+        self._selector = Selector(shop, Vocabulary(network.items, network.tables, shop.items), self._cycles)
         self._signal_names = SignalNames.of(manifest.signals)
         self._default, self._usual_basket_size = manifest.default_strategy, manifest.data.lines / manifest.data.baskets
 
@@ -45,48 +62,74 @@ class Recommender:
         return head.startswith(self._head_start)
 
     def needs_tail(self, query: Query) -> bool:
-        # A named strategy is taken as it is, so that a query that `recommend` will refuse raises nothing here.
-        return query.narrow or query.explain or (query.strategy or self._strategy(query)) != "learned"
+        return query.narrow or query.explain or self._strategy(query) != "learned"
 
     def recommend(self, requests: Sequence[Request]) -> list[Answer]:
         """Heads must be current. A batch costs far less than its requests one by one. Raises ShopBehindError."""
-        strategies = [self._strategy(request.query) for request in requests]
-        learned = [request for request, strategy in zip(requests, strategies, strict=True) if strategy == "learned"]
-        batches = (learned[start : start + MAX_BATCH] for start in range(0, len(learned), MAX_BATCH))
-        blended = (answer for batch in batches for answer in self._answers(batch, "learned"))
-        return [
-            next(blended) if strategy == "learned" else self._answers([request], strategy)[0]
-            for request, strategy in zip(requests, strategies, strict=True)
-        ]
+        alike: defaultdict[_Work, list[int]] = defaultdict(list)
+        for number, request in enumerate(requests):
+            alike[self._work(request.query)].append(number)
+        answers: dict[int, Answer] = {}
+        for work, numbers in alike.items():
+            size = MAX_BATCH if work.strategy == "learned" else 1
+            for start in range(0, len(numbers), size):
+                batch = numbers[start : start + size]
+                answers.update(zip(batch, self._answers([requests[n] for n in batch], work), strict=True))
+        return [answers[number] for number in range(len(requests))]
 
     def _strategy(self, query: Query) -> Strategy:
-        if query.k is not None:
-            return query.strategy or self._default
-        if query.strategy not in (None, "learned"):
-            raise InvalidInputError("k", "`auto` needs the probabilities of the strategy `learned`; give a number")
-        return "learned"
+        needs_probabilities = query.k is None or query.within_days is not None
+        return query.strategy or ("learned" if needs_probabilities else self._default)
 
-    def _answers(self, requests: Sequence[Request], strategy: Strategy) -> list[Answer]:
-        candidates, scores, lists = self._lists(requests, strategy)
+    def _work(self, query: Query) -> _Work:
+        strategy, timed = self._strategy(query), query.within_days is not None
+        if query.k is None and strategy != "learned":
+            raise InvalidInputError("k", "`auto` needs the probabilities of the strategy `learned`; give a number")
+        if timed and strategy != "learned":
+            raise InvalidInputError("strategy", "`within_days` needs the probabilities of `learned`; name no other")
+        if timed and not self._timing:
+            raise NoTimingModelError(self.version)
+        return _Work(strategy, self._timing if timed else None, query.k != 0, query.with_forecast)
+
+    def _answers(self, requests: Sequence[Request], work: _Work) -> list[Answer]:
+        if work.items:
+            candidates, answers = self._with_items(requests, work)
+        else:
+            candidates = self._selector.select(requests)
+            answers = [Answer(request.user_id, self.version, work.strategy, "personal", []) for request in requests]
+        if not (work.timing and work.forecast):
+            return answers
+        forecasts = work.timing.forecasts(candidates, [request.user_id for request in requests])
+        return [
+            AnswerWithForecast(**asdict(answer), forecast=forecast)
+            for answer, forecast in zip(answers, forecasts, strict=True)
+        ]
+
+    def _with_items(self, requests: Sequence[Request], work: _Work) -> tuple[Candidates, list[Answer]]:
+        candidates, scores, lists = self._lists(requests, work)
         answers = [
-            Answer(request.user_id, self.version, strategy, listing.source, self._items(candidates, scores, listing))
-            for request, listing in zip(requests, lists, strict=True)
+            Answer(request.user_id, self.version, work.strategy, each.source, self._items(candidates, scores, each))
+            for request, each in zip(requests, lists, strict=True)
         ]
         if explained := [n for n, request in enumerate(requests) if request.query.explain and answers[n].items]:
             chosen = np.concatenate([lists[n].positions for n in explained])
-            reasons = explanations(candidates, chosen, self.bundle.network.terms, self._settings.empg_threshold)
+            reasons = explanations(
+                candidates, chosen, self.bundle.network.terms, self._cycles, self._settings.empg_threshold
+            )
             items = (item for n in explained for item in answers[n].items)
             moved_by = (rules for n in explained for rules in moves(candidates, scores, lists[n]))
             for item, explanation, rules in zip(items, reasons, moved_by, strict=True):
                 item.explanation, explanation.moved_by = explanation, rules
-        return answers
+        return candidates, answers
 
-    def _lists(self, requests: Sequence[Request], strategy: Strategy) -> tuple[Candidates, Floats, list[Listing]]:
+    def _lists(self, requests: Sequence[Request], work: _Work) -> tuple[Candidates, Floats, list[Listing]]:
         """Scores again with more candidates where the rules have left a list short."""
+        strategy = work.strategy
         refills: list[Indices] = []
         for _ in range(1 + _MOST_REFILLS):
             candidates = self._selector.select(requests, strategy != "learned", refills)
-            scores = self._scores(candidates, strategy)
+            in_next_basket = partial(self._scores, candidates, strategy)
+            scores = work.timing.scores(candidates, in_next_basket) if work.timing else in_next_basket()
             if self._shop.catalogue.relations.variants and strategy != "popular":
                 scores = with_variant_evidence(candidates, scores)
             lists = listings(candidates, scores, strategy, self._usual_basket_size)

@@ -6,17 +6,17 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from nextbasket.arrays import Indices
+from nextbasket.arrays import Doubles, Indices, Records
 from nextbasket.customers.baskets import DAY_SECONDS
 from nextbasket.scoring import empg
 from nextbasket.scoring.candidates import Candidates
+from nextbasket.scoring.due import CyclesOf
 from nextbasket.scoring.history import history_of
-from nextbasket.scoring.query import Explanation, Reason, Terms
+from nextbasket.scoring.query import Explanation, IntervalSource, Reason, Terms
 from nextbasket.scoring.strategies import RunGraph
-from nextbasket.shop.figures import MONTH_DAYS
 
 REGULAR_PURCHASES = 3
-DUE_FROM = 0.8  # usual intervals after the last purchase
+DUE_FROM = 0.8  # cycles after the last purchase
 _LAST_SECOND = 253_402_300_799  # of the year 9999
 _Value = TypeVar("_Value")
 
@@ -26,7 +26,8 @@ class _Evidence(NamedTuple, Generic[_Value]):
 
     purchases: _Value
     last_s: _Value
-    waits_since_s: _Value
+    visits: _Value
+    due_s: _Value
     interval_days: _Value
     is_due: _Value
     quantity: _Value
@@ -37,7 +38,9 @@ class _Evidence(NamedTuple, Generic[_Value]):
     suggested: _Value
 
 
-def explanations(candidates: Candidates, chosen: Indices, terms: RunGraph, empg_threshold: float) -> list[Explanation]:
+def explanations(
+    candidates: Candidates, chosen: Indices, terms: RunGraph, cycles_of: CyclesOf, empg_threshold: float
+) -> list[Explanation]:
     """`chosen` are positions among the candidates."""
     owner, figures = candidates.owner[chosen], candidates.figures.take(chosen, axis=1)
     baskets, history = candidates.habits["baskets"].take(owner), history_of(candidates, chosen)
@@ -45,14 +48,15 @@ def explanations(candidates: Candidates, chosen: Indices, terms: RunGraph, empg_
     when = empg.timing(bought, candidates.at_s[owner], figures)
     collective = empg.collective_rate(when, np.maximum(baskets, 1), figures)
     network, correlation = terms(candidates.state[owner], candidates.item_index[chosen])
-    days, stored_terms = empg.usual_interval_days(when, figures), candidates.terms.take(chosen)
+    cycles, at_s, stored_terms = cycles_of(bought, figures), candidates.at_s[owner], candidates.terms.take(chosen)
     evidence = _Evidence(
         purchases=when.k,
         last_s=history.last_bought_s,
-        waits_since_s=bought["last_s"],
-        interval_days=days,
-        is_due=empg.is_habit(when, days) & (when.t * MONTH_DAYS >= DUE_FROM * days),
-        quantity=bought["quantity"].astype(np.float64).round(3),
+        visits=bought["visits"],
+        due_s=cycles.due_s(bought),
+        interval_days=cycles.usual_days,
+        is_due=cycles.is_current(bought, at_s) & (at_s - bought["last_s"] >= DUE_FROM * DAY_SECONDS * cycles.days),
+        quantity=_usual_quantity(bought),
         empg_rate=empg.empg_rate(empg.personal_rate(when), collective, empg_threshold) * (when.k > 0),
         network=network * (baskets > 0),
         correlation=correlation * (baskets > 0),
@@ -67,6 +71,14 @@ def explanations(candidates: Candidates, chosen: Indices, terms: RunGraph, empg_
     return explained
 
 
+def _usual_quantity(bought: Records) -> Doubles:
+    """The mean, made whole where the customer buys whole ones: then their last and their total are whole."""
+    mean = bought["quantity"].astype(np.float64)
+    total, last = mean * bought["count"], bought["last_quantity"]
+    whole = (last == last.round()) & (np.abs(total - total.round()) <= 1e-5 * total) & (mean >= 1)
+    return np.where(whole, np.floor(mean + 0.5), mean.round(3))
+
+
 def _explain(item: _Evidence[float]) -> Explanation:
     terms, count = Terms(item.network, item.correlation, item.empg_rate), int(item.purchases)
     reason: Reason
@@ -79,8 +91,9 @@ def _explain(item: _Evidence[float]) -> Explanation:
         reason = "regular" if count >= REGULAR_PURCHASES else "goes_with_cart" if item.cart_pull else "bought_before"
     if math.isnan(item.interval_days):
         return Explanation(reason, count, _rfc3339(item.last_s), None, None, item.quantity, terms)
-    due = _rfc3339(min(item.waits_since_s + item.interval_days * DAY_SECONDS, _LAST_SECOND))
-    return Explanation(reason, count, _rfc3339(item.last_s), item.interval_days, due, item.quantity, terms)
+    due = _rfc3339(min(item.due_s, _LAST_SECOND))
+    source: IntervalSource = "own" if item.visits > 1 else "estimate"
+    return Explanation(reason, count, _rfc3339(item.last_s), item.interval_days, due, item.quantity, terms, source)
 
 
 def _rfc3339(seconds: float) -> str:

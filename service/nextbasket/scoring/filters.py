@@ -7,13 +7,13 @@ import numpy as np
 from nextbasket.arrays import Indices, Mask
 from nextbasket.customers.baskets import DAY_SECONDS, SECOND_US
 from nextbasket.customers.profile import ProfileArrays
-from nextbasket.scoring.empg import is_habit, timing, usual_interval_days
+from nextbasket.scoring.due import CyclesOf
 from nextbasket.scoring.purchases import all_purchases
 from nextbasket.scoring.query import Query
 from nextbasket.shop.shop import Shop
 
 
-def allowed_rows(shop: Shop, query: Query, profile: ProfileArrays) -> Mask | None:
+def allowed_rows(shop: Shop, query: Query, profile: ProfileArrays, cycles_of: CyclesOf) -> Mask | None:
     """By item row. None where only the catalogue restricts the answer."""
     catalogue = shop.catalogue
     lacks_items = query.location in catalogue.unavailable_at
@@ -34,11 +34,12 @@ def allowed_rows(shop: Shop, query: Query, profile: ProfileArrays) -> Mask | Non
         if query.mode == "new":
             allowed[rows] = False
         if query.due_within_days is not None:
-            at_s, figures = query.at_us / SECOND_US, shop.market.figures(rows)
-            when = timing(bought, at_s, figures)
-            days = usual_interval_days(when, figures)
-            in_time = bought["last_s"] + days * DAY_SECONDS <= at_s + query.due_within_days * DAY_SECONDS
-            allowed = _only(allowed, rows[in_time & is_habit(when, days)])
+            at_s, cycles = query.at_us / SECOND_US, cycles_of(bought, shop.market.figures(rows))
+            due_s = cycles.due_s(bought)
+            in_time = due_s <= at_s + query.due_within_days * DAY_SECONDS
+            if query.due_after_us is not None:
+                in_time &= due_s > query.due_after_us / SECOND_US
+            allowed = _only(allowed, rows[in_time & cycles.is_current(bought, at_s)])
         elif query.mode == "repeat":
             allowed = _only(allowed, rows)
     if query.exclude or query.cart:
@@ -71,7 +72,7 @@ def best_sellers(shop: Shop, allowed: Mask | None, count: int, at_least: int) ->
     """The `count` most popular allowed rows. The whole catalogue is searched only where the leaders give too few."""
     leaders = shop.market.leaders()
     rows: Indices = leaders[~shop.catalogue.hidden[leaders] if allowed is None else allowed[leaders]][:count]
-    if len(rows) < at_least or not (shop.market.sold(rows[-1]) or shop.on_sale(rows).all()):
+    if len(rows) < at_least or not (shop.market.sold(rows[-1:]).all() or shop.on_sale(rows).all()):
         pool = (~shop.catalogue.hidden[: len(shop.items)] if allowed is None else allowed).nonzero()[0]
         rows = shop.market.best(pool[shop.on_sale(pool)], count)
     return rows

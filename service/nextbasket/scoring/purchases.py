@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from nextbasket.arrays import Doubles, Indices, Mask, Records
+from nextbasket.customers.baskets import DAY_SECONDS
 from nextbasket.customers.inheritance import as_one_item
 from nextbasket.customers.profile import ProfileArrays, joined
 from nextbasket.scoring import empg
+from nextbasket.scoring.due import GIVEN_UP_CYCLES
 from nextbasket.scoring.ranking import MAX_BATCH
-from nextbasket.shop.figures import MONTH_DAYS
 from nextbasket.shop.shop import Shop
-
-_GIVEN_UP_INTERVALS = 3
 
 
 class Purchases(NamedTuple):
@@ -89,5 +88,7 @@ def _restarted(shop: Shop, bought: Purchases, at_s: Doubles) -> Purchases:
 def _given_up(shop: Shop, bought: Purchases, positions: Indices, at_s: Doubles) -> Mask:
     """A variant that the customer has left for another must not fall due again along with it."""
     figures = shop.market.figures(bought.item_rows.take(positions))
-    when = empg.timing(bought.rows.take(positions), at_s.take(bought.owner.take(positions)), figures)
-    return when.t * MONTH_DAYS >= _GIVEN_UP_INTERVALS * empg.usual_interval_days(when, figures)
+    rows = bought.rows.take(positions)
+    silent_days = (at_s.take(bought.owner.take(positions)) - rows["last_s"]) / DAY_SECONDS
+    given_up: Mask = silent_days >= GIVEN_UP_CYCLES * empg.usual_interval_days(rows, figures)
+    return given_up

@@ -5,10 +5,13 @@ from typing import Any, Literal, get_args
 
 import msgspec
 
+from nextbasket.timing.forecast import Forecast
+
 Strategy = Literal["learned", "hybrid", "hybrid_mpg", "prmnbr", "empg", "mpg", "frequency", "popular"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 Mode = Literal["all", "repeat", "new"]
 Rule = Literal["boost", "max_per_group", "max_per_category"]
+IntervalSource = Literal["own", "estimate"]
 Reason = Literal["due", "regular", "bought_before", "goes_with_cart", "similar_to_history", "popular"]
 
 
@@ -33,6 +36,7 @@ class Query:
     max_per_category: int | None = None
     exclude_categories: tuple[str, ...] = ()
     min_score: float | None = None
+    with_forecast: bool = False  # for `within_days`; with a `k` of zero, no items are scored
 
     @property
     def narrow(self) -> bool:
@@ -58,6 +62,7 @@ class Explanation(msgspec.Struct, omit_defaults=True):
     due: str | None
     usual_quantity: float | None
     terms: Terms
+    interval_source: IntervalSource | None = None  # whether `usual_interval_days` comes from the user's own purchases
     bought_as: str | None = None  # the replaced item that was bought last, whose purchases count for this one
     variant_bought: str | None = None  # the variant that was bought since, from which `due` is counted
     moved_by: tuple[Rule, ...] = ()  # the rules that gave it another place than its score would
@@ -81,3 +86,13 @@ class Answer(msgspec.Struct, gc=False):
     strategy: Strategy
     source: Literal["personal", "popular"]
     items: list[Recommendation]
+
+
+class AnswerWithForecast(Answer, gc=False):
+    forecast: Forecast
+
+
+def forecast_of(answer: Answer) -> Forecast:
+    """Of the answer to a query `with_forecast`."""
+    assert isinstance(answer, AnswerWithForecast)
+    return answer.forecast

@@ -10,6 +10,7 @@ from nextbasket.customers.profile import HEAD_ROWS, TERMS, ProfileArrays, arrays
 from nextbasket.limits import MAX_K
 from nextbasket.scoring.candidates import Candidates
 from nextbasket.scoring.carts import NO_ROWS, Carts
+from nextbasket.scoring.due import CyclesOf, cycles_by_formula
 from nextbasket.scoring.filters import allowed_rows, best_sellers, eligible
 from nextbasket.scoring.newcomers import Newcomers
 from nextbasket.scoring.purchases import purchases
@@ -28,7 +29,8 @@ _PLACE_BITS = 24
 
 
 class Selector:
-    def __init__(self, shop: Shop, vocabulary: Vocabulary) -> None:
+    def __init__(self, shop: Shop, vocabulary: Vocabulary, cycles_of: CyclesOf = cycles_by_formula) -> None:
+        self._cycles_of = cycles_of
         self._shop, self._vocabulary, self._carts = shop, vocabulary, Carts(shop, vocabulary)
         self._embedding = embedding_type(vocabulary.tables.output.shape[1], vocabulary.tables.taste.shape[1])
         self._variants, self._newcomers = VariantOffers(shop, vocabulary), Newcomers(shop, vocabulary)
@@ -49,7 +51,7 @@ class Selector:
         profiles, scored, masks, offers = [], [], [], []
         for number, request in enumerate(requests):
             profile = arrays_of(request.head, request.tail, self._embedding)
-            allowed = allowed_rows(shop, request.query, profile)
+            allowed = allowed_rows(shop, request.query, profile, self._cycles_of)
             with_tail = request.tail and (exhaustive or request.query.narrow)
             scored.append(self._with_tail(profile, None if exhaustive else allowed) if with_tail else profile)
             offered = usual_sellers if allowed is None else self._allowed_sellers(request.query, allowed)
