@@ -178,9 +178,9 @@ def test_building_a_second_model_changes_none_of_the_first_ones_answers(bundle, 
     assert [served.answer("user-1", **query) for query in queries] == before
 
 
-def test_a_one_off_a_split_order_and_a_lapsed_habit_are_never_due(bundle):
+def test_without_a_timing_model_a_one_off_a_split_order_and_a_lapsed_habit_are_never_due(released_bundle):
     lapsed, split = [basket(day, "soup") for day in (0, 7, 14)], [basket(60 + n / 300, "curry") for n in range(3)]
-    served = Served(bundle, [*planted_histories(), ("ann", [*lapsed, *split, basket(70, "pasta")])])
+    served = Served(released_bundle, [*planted_histories(), ("ann", [*lapsed, *split, basket(70, "pasta")])])
     assert served.item_ids("ann", due_within_days=365) == []
     why = {item.item_id: item.explanation for item in served.answer("ann", mode="repeat", explain=True).items}
     assert "due" not in {each.reason for each in why.values()}
