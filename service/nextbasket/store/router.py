@@ -91,13 +91,16 @@ class Router:
 
         A repeated write finds its first try and writes nothing, but that try may have reached no replica.
         """
-        # One shard stands for all of its node's. In a cluster, one whose owner is not known stands for itself.
-        clustered = len(self._nodes) > 1
-        chosen = {self._owners.get(shard.slot, shard if clustered else None): shard for shard in shards}.values()
+        chosen = self.one_for_each_node(shards)
         asking = [(shard.slot, REPLICATION_INFO) for shard in chosen]
         replies = await self._scatter(asking, self._timeout_seconds, replicated=False) if asking else []
         waiting = [shard for shard, reply in zip(chosen, replies, strict=True) if has_replicas(reply)]
         await self.run([_TOUCH(shard.slot, [shard.touched]) for shard in waiting], replicated=True)
+
+    def one_for_each_node(self, shards: Iterable[keys.Shard]) -> list[keys.Shard]:
+        """In a cluster, also each shard whose owner is not known."""
+        clustered = len(self._nodes) > 1
+        return list({self._owners.get(shard.slot, shard if clustered else None): shard for shard in shards}.values())
 
     async def route(self, commands: Sequence[Command], *, patient: bool = False, replicated: bool = False) -> list[Any]:
         """`run`, for use inside `on_connect`."""

@@ -40,9 +40,10 @@ class Store:
         await self._router.close()
 
     async def probe(self) -> None:
-        """Raises unless every shard would take a write. Redis weighs SET XX as one, though it changes nothing."""
-        await self._router.run([(shard.slot, ("SET", shard.never_set, "", "XX")) for shard in keys.SHARDS])
-        await self._router.confirm(keys.SHARDS)
+        """Raises unless every node would take a write. Redis weighs SET XX as one, though it changes nothing."""
+        shards = self._router.one_for_each_node(keys.SHARDS)
+        await self._router.run([(shard.slot, ("SET", shard.never_set, "", "XX")) for shard in shards])
+        await self._router.confirm(shards)
 
     async def _check_format(self) -> None:
         if await self.formats.needs_upgrade():
