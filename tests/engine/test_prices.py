@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from nextbasket.customers.baskets import Basket, Cancellation
 from nextbasket.engine import NewBasket
 from nextbasket.jobs.importing import ImportReport, import_orders
-from nextbasket.store.records import decode_entry, encode_entry
+from nextbasket.store.entries import decode_entry, encode_entry
 from tests.stores import assert_sound, basket, day, history, orders_of
 
 PLAIN = basket("1", 0, "jam", "tea")

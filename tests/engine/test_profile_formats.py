@@ -5,7 +5,7 @@ import pytest
 from nextbasket.customers.pages import PAGED_ITEMS
 from nextbasket.scoring.query import Query
 from nextbasket.store import keys
-from nextbasket.store.records import TIME
+from nextbasket.store.entries import TIME
 from tests.stores import as_new, assert_sound, basket, day, new, opened
 
 KEY = keys.shard_of("anna").user("anna")

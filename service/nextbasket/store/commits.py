@@ -13,7 +13,9 @@ from nextbasket.customers.pages import is_paged, may_have_pages
 from nextbasket.shop.counts import total
 from nextbasket.store import keys
 from nextbasket.store.departures import bucket_range, mark_of
-from nextbasket.store.records import Record, Update, encode_entry, exposed_member, profile_fields, timeline_member
+from nextbasket.store.entries import encode_entry, timeline_member
+from nextbasket.store.profile_fields import profile_fields
+from nextbasket.store.records import Record, Update, exposed_member
 from nextbasket.store.router import Command, Script
 
 # Redis never undoes half a script, so every check comes first. A full Redis refuses only a script's first write.

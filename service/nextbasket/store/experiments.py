@@ -10,7 +10,8 @@ from nextbasket.customers.exposures import Exposure
 from nextbasket.experiments.experiment import Experiment
 from nextbasket.experiments.outcomes import Order, order_of
 from nextbasket.store import keys
-from nextbasket.store.records import decode_entry, decode_exposures, exposed_member, timeline_member
+from nextbasket.store.entries import decode_entry, timeline_member
+from nextbasket.store.records import decode_exposures, exposed_member
 from nextbasket.store.router import Command, Router, Script
 
 _REPLACE = Script("""

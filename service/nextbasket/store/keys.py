@@ -1,4 +1,4 @@
-"""Every key and field name. docs/storage.md says what each holds."""
+"""Every key and field name. docs/architecture.md says what each holds."""
 
 from dataclasses import dataclass
 from itertools import count

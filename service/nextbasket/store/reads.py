@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from nextbasket.customers.baskets import SortKey
 from nextbasket.store import keys
+from nextbasket.store.entries import timeline_member
 from nextbasket.store.keys import shard_of
-from nextbasket.store.records import Record, decode_record, timeline_member
+from nextbasket.store.records import Record, decode_record
 from nextbasket.store.scripts import Command, Script
 
 # Names and values: of the fields from ARGV[3] on, and of the baskets from ARGV[1] on with their undo records.

@@ -1,19 +1,20 @@
-"""A user as the store holds them, a change to that, and their bytes."""
+"""A user as the store holds them, and a change to that."""
 
-import struct
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
 import msgspec
 
-from nextbasket.customers.baskets import Basket, Cancellation, Entry, SortKey
+from nextbasket.customers.baskets import Basket, Cancellation, Entry
 from nextbasket.customers.exposures import NO_EXPOSURES, Exposure, Exposures
-from nextbasket.customers.pages import ALL_PAGES, is_paged, paginate, with_pages
+from nextbasket.customers.pages import ALL_PAGES, is_paged, with_pages
 from nextbasket.customers.profile import Profile
 from nextbasket.shop.counts import Counts
 from nextbasket.store import keys
 from nextbasket.store.departures import Departure
+from nextbasket.store.entries import decode_entry
+from nextbasket.store.profile_fields import decode_profile
 
 
 class MergeMark(msgspec.Struct, frozen=True):
@@ -29,23 +30,6 @@ class MergeMark(msgspec.Struct, frozen=True):
 Merges = dict[str, MergeMark]  # by the merge's random token
 
 
-class _StoredEntry(msgspec.Struct, array_like=True, gc=False):
-    timestamp_us: int  # 0 in a cancellation that came before its basket
-    items: dict[str, float]  # empty in a cancellation
-    prices: list[float | None] | None = None  # in the order of `items`
-    location: str | None = None
-    updated_us: int | None = None
-
-    def encode(self) -> bytes:
-        """Unused fields at the end take no bytes."""
-        fields = list(msgspec.structs.astuple(self))
-        while fields[-1] is None:
-            fields.pop()
-        return msgspec.msgpack.encode(fields)
-
-
-TIME = struct.Struct(">q")  # big-endian, so that bytes sort as times do
-_ENTRY = msgspec.msgpack.Decoder(_StoredEntry)
 _MUTED = msgspec.msgpack.Decoder(tuple[str, ...])
 _EXPOSURES = msgspec.msgpack.Decoder(dict[str, Exposure])
 _UNDO_RECORD = msgspec.msgpack.Decoder(Profile)
@@ -102,7 +86,8 @@ class Update:
 
 def decode_record(user_id: str, fields: Mapping[bytes, bytes | None], whole: bool) -> Record:
     head, merges = fields.get(keys.HEAD), fields.get(keys.MERGES)
-    profile = Profile(head[TIME.size :], fields.get(keys.TAIL) or b"") if head else None
+    last_us, head, tail = decode_profile(head, fields.get(keys.TAIL))
+    profile = Profile(head, tail or b"") if head else None
     pages: Collection[int] = ALL_PAGES
     if profile and is_paged(profile.head):
         pages = [number for number, name in enumerate(keys.PAGES) if whole or name in fields]
@@ -117,7 +102,7 @@ def decode_record(user_id: str, fields: Mapping[bytes, bytes | None], whole: boo
         user_id,
         revision=fields.get(keys.REVISION) or b"",
         profile=profile,
-        last_us=TIME.unpack_from(head)[0] if head else 0,
+        last_us=last_us,
         muted=decode_muted(fields.get(keys.MUTED)),
         merges=msgspec.msgpack.decode(merges, type=Merges) if merges else {},
         exposures=decode_exposures(fields.get(keys.EXPOSURES)),
@@ -133,15 +118,6 @@ def decode_record(user_id: str, fields: Mapping[bytes, bytes | None], whole: boo
     )
 
 
-def profile_fields(profile: Profile, last_us: int, page_numbers: Collection[int]) -> list[bytes]:
-    """Names and values. The profile must hold every row of these pages."""
-    tail, pages = paginate(profile, page_numbers)
-    fields = [keys.HEAD, TIME.pack(last_us) + profile.head, keys.TAIL, tail]
-    for number, rows in pages.items():
-        fields += keys.PAGES[number], rows
-    return fields
-
-
 def decode_muted(data: bytes | None) -> tuple[str, ...]:
     return _MUTED.decode(data) if data else ()
 
@@ -153,32 +129,3 @@ def decode_exposures(data: bytes | None) -> Exposures:
 def exposed_member(salt: str, user_id: str) -> bytes:
     """A shard lists the users of all experiments in one sorted set, where those of each lie together."""
     return f"{salt}:{user_id}".encode()
-
-
-def encode_entry(entry: Entry) -> bytes:
-    if isinstance(entry, Cancellation):
-        return _StoredEntry(entry.timestamp_us or 0, {}, updated_us=entry.updated_us).encode()
-    items = {item_id: _compact(quantity) for item_id, quantity in entry.items.items()}
-    prices = None
-    if entry.prices:
-        prices = [_compact(entry.prices[item_id]) if item_id in entry.prices else None for item_id in items]
-    return _StoredEntry(entry.timestamp_us, items, prices, entry.location, entry.updated_us).encode()
-
-
-def decode_entry(basket_id: str, data: bytes) -> Entry:
-    stored = _ENTRY.decode(data)
-    if not stored.items:
-        return Cancellation(basket_id, stored.timestamp_us or None, stored.updated_us)
-    priced = zip(stored.items, stored.prices, strict=True) if stored.prices else ()
-    prices = {item_id: price for item_id, price in priced if price is not None}
-    return Basket(basket_id, stored.timestamp_us, stored.items, prices, stored.location, stored.updated_us)
-
-
-def _compact(number: float) -> float:
-    """A small whole number takes one byte, and a float nine."""
-    return number if number % 1 else int(number)
-
-
-def timeline_member(order: SortKey) -> bytes:
-    timestamp_us, basket_id = order
-    return TIME.pack(timestamp_us) + basket_id.encode()

@@ -13,10 +13,12 @@ from nextbasket.errors import InvalidInputError
 from nextbasket.store import keys
 from nextbasket.store.commits import commit_command
 from nextbasket.store.departures import marks_command
+from nextbasket.store.entries import TIME, decode_entry
 from nextbasket.store.keys import shard_of
 from nextbasket.store.priority import new_priority
+from nextbasket.store.profile_fields import decode_profile, profile_fields
 from nextbasket.store.reads import Wanted, read_command, record_from
-from nextbasket.store.records import TIME, Record, Update, decode_entry, decode_exposures, decode_muted, profile_fields
+from nextbasket.store.records import Record, Update, decode_exposures, decode_muted
 from nextbasket.store.router import Command, Router, Script
 
 _PAGE = Script("""
@@ -54,8 +56,7 @@ def summary_of(record: Record) -> Summary:
 
 
 def _summary(head: bytes | None, muted: bytes | None, exposures: bytes | None, tail: bytes | None = None) -> Summary:
-    last_us, head = (TIME.unpack_from(head)[0], head[TIME.size :]) if head else (0, None)
-    return Summary(last_us, head, tail, decode_muted(muted), decode_exposures(exposures))
+    return Summary(*decode_profile(head, tail), decode_muted(muted), decode_exposures(exposures))
 
 
 class Users:
