@@ -13,6 +13,8 @@ from nextbasket.customers.rewinding import LONG_HISTORY, undo_record, undoable
 from nextbasket.customers.statistics import NO_STATISTICS
 from nextbasket.engine import adding, writer
 from nextbasket.jobs.importing import import_orders
+from nextbasket.scoring.query import Query
+from tests.shops import Served
 from tests.stores import as_new, assert_sound, basket, day, derived, history, new, opened, orders_of
 
 LENGTH = 2 * LONG_HISTORY
@@ -153,3 +155,19 @@ async def test_a_large_batch_reaches_redis_in_small_parts(engine, monkeypatch):
     monkeypatch.setattr(adding, "_LINES_A_PART", 100)
     results = await engine.add_many([(f"user-{n % 10}", new(str(n), n, "tea")) for n in range(20)])
     assert ([added.basket_id for added in results], sizes) == ([str(n) for n in range(20)], [3, 3, 3, 1])
+
+
+async def test_a_visit_before_the_last_baskets_is_answered_without_the_whole_history(
+    redis_url, shared_redis, released_models, released_bundle
+):
+    rng = random.Random(0)
+    made = [drawn(rng, f"{n:04}", n) for n in range(LENGTH)]
+    served = Served(released_bundle, [("till", made)])
+    served.histories["till"] = made[:-3]
+    async with opened(redis_url, released_models) as engine:
+        await import_orders(engine, orders_of([("till", made)]))
+        await engine.live_shop.catch_up()
+        shared_redis.client.config_resetstat()
+        answer = await engine.recommend("till", Query(made[-3].timestamp_us), at_given=True)
+        assert "cmdstat_hgetall" not in shared_redis.client.info("commandstats")
+    assert answer.items == served.answer("till", at_us=made[-3].timestamp_us).items

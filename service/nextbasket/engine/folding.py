@@ -7,12 +7,15 @@ import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 
-from nextbasket.customers.baskets import Basket
+from nextbasket.customers.baskets import Basket, SortKey
 from nextbasket.customers.fold import Step, advance
+from nextbasket.customers.pages import ALL_PAGES
 from nextbasket.customers.profile import unpack
+from nextbasket.customers.rewinding import MAX_UNDO_RECORDS, rewind
 from nextbasket.customers.statistics import NO_STATISTICS, Statistics
 from nextbasket.shop.counting import BasketCounter
 from nextbasket.shop.counts import Counts, without_zeros
+from nextbasket.store.reads import Wanted
 from nextbasket.store.records import Record
 
 _SLICE_LINES = 2_000  # about 5 ms
@@ -58,3 +61,16 @@ async def statistics_of(record: Record) -> Statistics | None:
     if record.profile is None:
         return NO_STATISTICS
     return unpack(*record.profile) or (await fold(record.history()) if record.whole else None)
+
+
+def for_rewinding(wanted: Wanted, since: SortKey) -> Wanted:
+    """It asks for one basket more than can be undone, which then shows that `since` lies too far back."""
+    return wanted._replace(since=since, most=MAX_UNDO_RECORDS + 1, pages=ALL_PAGES)
+
+
+def statistics_before(record: Record, since: SortKey) -> Statistics | None:
+    """From undo records, or None where they do not reach that far. The record is whole, or read `for_rewinding`."""
+    if (stored := unpack(*record.profile) if record.profile else None) is None:
+        return None
+    count, later = int(stored.habits.baskets), sum(basket.order >= since for basket in record.history())
+    return rewind(stored, [record.undo_records.get(number + 1) for number in range(count - later, count)])

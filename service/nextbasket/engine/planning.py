@@ -6,9 +6,10 @@ from typing import NamedTuple
 from nextbasket.customers.baskets import Basket
 from nextbasket.customers.pages import ALL_PAGES, is_paged, pages_of
 from nextbasket.customers.profile import unpack
-from nextbasket.customers.rewinding import LONG_HISTORY, MAX_UNDO_RECORDS, rewind
+from nextbasket.customers.rewinding import LONG_HISTORY
 from nextbasket.customers.statistics import NO_STATISTICS, Statistics
 from nextbasket.engine.draft import Draft
+from nextbasket.engine.folding import for_rewinding, statistics_before
 from nextbasket.engine.refolding import Prefix
 from nextbasket.store.reads import Wanted
 from nextbasket.store.records import Record, Update
@@ -41,7 +42,7 @@ def plan_for(draft: Draft, read: Wanted, prefix: Prefix | None = None) -> Plan |
             return read._replace(pages=missing.union(record.pages))
         return Plan(update, stored, new=added)
     if stored and stored.habits.baskets > LONG_HISTORY:
-        return None if draft.erased else _rewound(draft, read, stored)
+        return None if draft.erased else _rewound(draft, read)
     if not record.whole:
         return read._replace(basket_ids=None)
     if len(old := record.history()) > LONG_HISTORY:
@@ -50,16 +51,13 @@ def plan_for(draft: Draft, read: Wanted, prefix: Prefix | None = None) -> Plan |
     return Plan(update, old=old, new=draft.history())
 
 
-def _rewound(draft: Draft, read: Wanted, stored: Statistics) -> Plan | Wanted | None:
-    record, count = draft.record, int(stored.habits.baskets)
-    since = min(basket.order for basket in (*draft.added(), *draft.removed()))
+def _rewound(draft: Draft, read: Wanted) -> Plan | Wanted | None:
+    record, since = draft.record, min(basket.order for basket in (*draft.added(), *draft.removed()))
     if not record.whole and (read.since is None or since < read.since or read.pages != ALL_PAGES):
-        # One basket more than can be undone shows that the change lies deeper.
-        return read._replace(since=since, most=MAX_UNDO_RECORDS + 1, pages=ALL_PAGES)
-    old, new = ([basket for basket in each if basket.order >= since] for each in (record.history(), draft.history()))
-    start = rewind(stored, [record.undo_records.get(number + 1) for number in range(count - len(old), count)])
-    if start is None:
+        return for_rewinding(read, since)
+    if (start := statistics_before(record, since)) is None:
         return None
+    old, new = ([basket for basket in each if basket.order >= since] for each in (record.history(), draft.history()))
     update = draft.update()
     update.pages = _pages_changed(record, [*old, *new])
     return Plan(update, start, old, new)

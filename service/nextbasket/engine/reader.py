@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from nextbasket.customers.exposures import arm_in
 from nextbasket.customers.pages import ALL_PAGES
-from nextbasket.customers.profile import Profile
+from nextbasket.customers.profile import Profile, habits_of
+from nextbasket.customers.rewinding import LONG_HISTORY
+from nextbasket.customers.statistics import Statistics
 from nextbasket.engine.coalescer import Coalescer, resolved
-from nextbasket.engine.folding import fold, statistics_of
+from nextbasket.engine.folding import fold, for_rewinding, statistics_before, statistics_of
 from nextbasket.engine.live_model import LiveModel
 from nextbasket.engine.live_shop import LiveShop
 from nextbasket.engine.observer import Observer
@@ -26,6 +28,7 @@ from nextbasket.store.store import Store
 from nextbasket.store.users import Summary, summary_of
 
 _REPLAYS_AT_ONCE = 4
+_END_OF_TIME_US = 2**62
 _NOBODY = Summary()
 _Reply = Answer | Exception | asyncio.Future[Answer]
 
@@ -91,7 +94,7 @@ class Reader:
             if ask.placement and (arm := arm_in(exposures, ask.placement.salt)) != ask.placement.arm:
                 replies[number] = PlacementError(arm)
             elif head and ask.at_given and ask.query.at_us <= last_us:
-                replies[number] = asyncio.ensure_future(self._replay(ask))
+                replies[number] = asyncio.ensure_future(self._replay(ask, head))
             elif head and not recommender.is_current(head):
                 replies[number] = self._stale.submit(ask)
             else:
@@ -99,25 +102,38 @@ class Reader:
         answers = self._score(recommender, list(requests.values()))
         for number, answer in zip(requests, answers, strict=True):
             behind = isinstance(answer, ShopBehindError)
-            replies[number] = asyncio.ensure_future(self._after_catching_up(asks[number])) if behind else answer
+            replies[number] = (
+                asyncio.ensure_future(self._after_catching_up(asks[number], requests[number].head))
+                if behind
+                else answer
+            )
         return [replies[number] for number in range(len(asks))]
 
-    async def _after_catching_up(self, ask: Ask) -> Answer:
+    async def _after_catching_up(self, ask: Ask, head: bytes | None) -> Answer:
         """Another worker has just stored an item that is new to the shop."""
         await self._live_shop.catch_up()
-        return await self._replay(ask)
+        return await self._replay(ask, head)
 
-    async def _replay(self, ask: Ask) -> Answer:
-        """Answers from the history itself."""
+    async def _replay(self, ask: Ask, head: bytes | None) -> Answer:
+        """Answers from the history itself; of a long one, from its last baskets where those are enough."""
         assert ask.user_id is not None
+        since = ask.query.at_us if ask.at_given else _END_OF_TIME_US, ""
+        if head and (habits := habits_of(head)) and habits.baskets > LONG_HISTORY:
+            (record,) = await self._users.read([for_rewinding(Wanted(ask.user_id), since)])
+            if statistics := statistics_before(record, since):
+                with suppress(ShopBehindError):
+                    return await self._answer_from(statistics, ask, record.muted)
         async with self._replays:
             (record,) = await self._users.read_whole([ask.user_id])
-            baskets = [b for b in record.history() if not ask.at_given or b.timestamp_us < ask.query.at_us]
+            baskets = [basket for basket in record.history() if basket.order < since]
             statistics = await fold(baskets)
-        recommender = self._model.require()
         self._live_shop.shop.items.register({item_id for basket in baskets for item_id in basket.items})
-        request = Request(ask.user_id, _personal(ask.query, int(statistics.habits.last_us), record.muted))
-        if baskets:
+        return await self._answer_from(statistics, ask, record.muted)
+
+    async def _answer_from(self, statistics: Statistics, ask: Ask, muted: tuple[str, ...]) -> Answer:
+        recommender = self._model.require()
+        request = Request(ask.user_id, _personal(ask.query, int(statistics.habits.last_us), muted))
+        if statistics.habits.baskets:
             ((request.head, request.tail),) = await self._model.profiles([statistics], recommender)
         (answer,) = self._score(recommender, [request])
         if isinstance(answer, Exception):

@@ -10,11 +10,10 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from nextbasket.customers.baskets import Basket, SortKey
-from nextbasket.customers.profile import unpack
-from nextbasket.customers.rewinding import rewind, undoable
+from nextbasket.customers.rewinding import undoable
 from nextbasket.customers.statistics import Statistics
 from nextbasket.engine.draft import Draft
-from nextbasket.engine.folding import count_change, fold
+from nextbasket.engine.folding import count_change, fold, statistics_before
 from nextbasket.shop.counts import Counts
 from nextbasket.store.records import by_order
 
@@ -35,14 +34,13 @@ async def fold_prefix(draft: Draft) -> Prefix | None:
     record = draft.record
     if not (old := record.history()):
         return None
-    last_numbers = undoable(len(old))
-    del old[last_numbers.start - 1 :]
+    length = undoable(len(old)).start - 1
+    rewound = statistics_before(record, old[length].order) if length < len(old) else None
+    del old[length:]
     end, new = old[-1].order, draft.history()
     del new[bisect_right(new, end, key=by_order) :]
     same = sum(1 for _ in takewhile(lambda pair: pair[0] is pair[1], zip(old, new, strict=False)))
     start = await fold(old[:same])
-    stored = unpack(*record.profile) if record.profile else None
-    rewound = stored and rewind(stored, list(map(record.undo_records.get, last_numbers)))
     return Prefix(
         end,
         _premise(draft, end),

@@ -135,7 +135,7 @@ class Writer:
     async def _fold_prefix(self, wanted: Wanted, change: Callable[[Draft], object]) -> Prefix | None:
         (record,) = await self.users.read([wanted._replace(basket_ids=None)])
         change(draft := Draft(record))
-        return await fold_prefix(draft)
+        return await fold_prefix(draft) if draft.is_edited else None
 
     async def _commit(self, plans: Sequence[Plan]) -> list[str]:
         """Returns the users whose update did not land."""
