@@ -12,6 +12,7 @@ from benchmarks.accuracy.report import OTHER_SHOPS
 from nextbasket.model.registry import Registry
 from nextbasket.model.train_options import TrainOptions
 from nextbasket_training.pipeline import finish, prepare, train
+from nextbasket_training.timing.pipeline import with_timing
 
 JOBS = (
     *(f"main:{name}" for name in DATA_SETS),
@@ -31,13 +32,13 @@ def run(job: str, data_dir: Path, work: Path) -> None:
     if kind == "main":
         started = time.process_time()
         material = prepare(split.history, catalogue, TrainOptions())
-        bundle = finish(material)
+        bundle = with_timing(finish(material), split.history)
         cost = {
             "training, CPU seconds": time.process_time() - started,
             "training, peak GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
         }
         Registry(work / name).activate(bundle.save(work / name).name)
-        keep(kind, uses.every_use(split, bundle) | uses.due_dates(split) | cost)
+        keep(kind, uses.every_use(split, bundle) | cost)
         keep("signals", ablation.without_each(split, material))
     elif kind == "other":
         keep(kind, uses.lead(split, train(split.history, catalogue, TrainOptions())))

@@ -28,10 +28,10 @@ def markdown(results: Mapping[str, dict]) -> str:
         },
         merged("instacart", "dream"),
     )
-    return "\n\n".join(map(_table, tables))
+    return "\n\n".join(map(table, tables))
 
 
-def _table(rows: Mapping[str, Figures]) -> str:
+def table(rows: Mapping[str, Figures]) -> str:
     columns = list(dict.fromkeys(column for figures in rows.values() for column in figures))
     lines = [_line(["", *columns]), _line(["---"] * (len(columns) + 1))]
     lines += [_line([name, *(_number(figures.get(column)) for column in columns)]) for name, figures in rows.items()]

@@ -1,25 +1,19 @@
 """One default model on one split: every strategy, and each way in which a shop asks."""
 
 import random
-from collections import defaultdict
 
 import numpy as np
 
 from benchmarks.accuracy.data import MIN_HISTORY, K
-from nextbasket.customers.baskets import DAY_SECONDS, DAY_US, SECOND_US
-from nextbasket.customers.fold import advance
-from nextbasket.customers.statistics import NO_STATISTICS, Statistics, item_keys
+from nextbasket.customers.baskets import DAY_US
+from nextbasket.customers.statistics import Statistics
 from nextbasket.model.bundle import Bundle
-from nextbasket.scoring import empg
 from nextbasket.scoring.query import STRATEGIES, Query
 from nextbasket_training.backtest.predictions import Contender, Predictions, asking, predict
 from nextbasket_training.backtest.results import calibration_of, lead_of
 from nextbasket_training.backtest.splits import Split
 from nextbasket_training.metrics import hit_matrix, ndcg
-from nextbasket_training.replay import Replay
 from nextbasket_training.timeline import Event
-
-DUE_DAYS = 60
 
 
 def lead(split: Split, bundle: Bundle) -> dict[str, float]:
@@ -74,31 +68,6 @@ def every_use(split: Split, bundle: Bundle) -> dict[str, float]:
         "F1, k=auto": _f1(predictions, "auto")[scored].mean(),
         "F1, k=10": _f1(predictions, "learned")[scored].mean(),
     }
-
-
-def due_dates(split: Split) -> dict[str, float]:
-    """Mean error in days, over items bought on two days or more, then in the month before a cut, and again after it."""
-    events = sorted([*split.history, *split.future], key=lambda event: event.basket.order)
-    cut_us = events[-1].basket.timestamp_us - DUE_DAYS * DAY_US
-    before, next_s, replay = defaultdict(list), {}, Replay()
-    for user_id, _, basket in events:
-        if basket.timestamp_us < cut_us:
-            before[user_id].append(basket)
-        else:
-            for key in item_keys(basket.items).tolist():
-                next_s.setdefault((user_id, key), basket.timestamp_us / SECOND_US)
-    replay.reveal(event for event in events if event.basket.timestamp_us < cut_us)
-    errors = []
-    for user_id, baskets in before.items():
-        rows = advance(NO_STATISTICS, baskets).rows
-        actual_s = np.array([next_s.get((user_id, key), np.nan) for key in rows["key"].tolist()])
-        figures = replay.shop.market.figures(replay.shop.items.find(rows["key"]))
-        when = empg.timing(rows, cut_us / SECOND_US, figures)
-        guesses = np.array([empg.usual_interval_days(when, figures), when.t_mean * 30])
-        counted = (when.t_purch * 30 >= 1) & (when.t < 1) & ~np.isnan(actual_s)
-        errors.append(np.abs(guesses - (actual_s - rows["last_s"]) / DAY_SECONDS)[:, counted])
-    ours, mean_gap = np.concatenate(errors, axis=1).mean(axis=1)
-    return {"due date error, days": ours, "last purchase + mean gap": mean_gap}
 
 
 def _halves(event: Event) -> tuple[tuple[str, ...], tuple[str, ...]]:

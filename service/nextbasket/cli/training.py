@@ -124,7 +124,7 @@ def evaluate(
             "-k", "--k", envvar="NEXTBASKET_K", min=1, max=MAX_K, help="A list length; 10 unless given. Repeatable."
         ),
     ] = None,
-    min_history: Annotated[int, option("min-history", "Score baskets with this many earlier ones.", min=0)] = 3,
+    min_history: Annotated[int, option("min-history", "Score baskets with this many earlier ones.", min=0)] = 1,
     as_json: Annotated[bool, option("json", "Print JSON in place of tables.")] = False,
     report: Annotated[Path, option("report", "The HTML report.", metavar="FILE", dir_okay=False)] = Path(
         "backtest.html"

@@ -27,6 +27,6 @@ class BacktestOptions:
     start_us: int | None = None
     end_us: int | None = None
     ks: tuple[int, ...] = (10,)
-    min_history: int = 3
+    min_history: int = 1
     json: bool = False
     report: Path | None = None
