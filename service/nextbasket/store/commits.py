@@ -16,7 +16,7 @@ from nextbasket.store.departures import bucket_range, mark_of
 from nextbasket.store.entries import encode_entry, timeline_member
 from nextbasket.store.profile_fields import profile_fields
 from nextbasket.store.records import Record, Update, exposed_member
-from nextbasket.store.router import Command, Script
+from nextbasket.store.scripts import Command, Script
 
 # Redis never undoes half a script, so every check comes first. A full Redis refuses only a script's first write.
 _COMMIT = Script("""

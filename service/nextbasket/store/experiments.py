@@ -12,7 +12,8 @@ from nextbasket.experiments.outcomes import Order, order_of
 from nextbasket.store import keys
 from nextbasket.store.entries import decode_entry, timeline_member
 from nextbasket.store.records import decode_exposures, exposed_member
-from nextbasket.store.router import Command, Router, Script
+from nextbasket.store.router import Router
+from nextbasket.store.scripts import Command, Script
 
 _REPLACE = Script("""
 if (redis.call('HGET', KEYS[1], ARGV[1]) or '') ~= ARGV[2] then return 0 end

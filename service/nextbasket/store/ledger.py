@@ -11,7 +11,8 @@ import msgspec
 
 from nextbasket.shop.counts import INDEX_TABLES, Counts, table_names
 from nextbasket.store import keys
-from nextbasket.store.router import Router, Script
+from nextbasket.store.router import Router
+from nextbasket.store.scripts import Script
 
 Position = tuple[int, int]  # a log entry's id: milliseconds, and a sequence number
 _START = dict.fromkeys(range(keys.SHARD_COUNT), (0, 0))

@@ -17,9 +17,7 @@ from nextbasket.store import keys
 from nextbasket.store.changes import Changes
 from nextbasket.store.errors import StoreRefusedError, StoreUnavailableError, error_for
 from nextbasket.store.node import REPLICATION_INFO, Node, has_replicas
-from nextbasket.store.scripts import Arguments, shortened, spelled_out
-from nextbasket.store.scripts import Command as Command
-from nextbasket.store.scripts import Script as Script
+from nextbasket.store.scripts import Arguments, Command, Script, shortened, spelled_out
 from nextbasket.store.tls import ClusterTLSConnection
 
 _PATIENCE = 15  # timeouts that a reply of many megabytes may take

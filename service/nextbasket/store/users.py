@@ -19,7 +19,8 @@ from nextbasket.store.priority import new_priority
 from nextbasket.store.profile_fields import decode_profile, profile_fields
 from nextbasket.store.reads import Wanted, read_command, record_from
 from nextbasket.store.records import Record, Update, decode_exposures, decode_muted
-from nextbasket.store.router import Command, Router, Script
+from nextbasket.store.router import Router
+from nextbasket.store.scripts import Command, Script
 
 _PAGE = Script("""
 local page = {}
