@@ -8,6 +8,8 @@ from nextbasket.api.outputs.problems import FieldError, Problem
 from nextbasket.api.outputs.status import Health, LiveAccuracy, Models, RouteTraffic, Status
 from nextbasket.api.outputs.users import Merged, SampledUser, SampledUsers, UserExport
 from nextbasket.api.outputs.webhooks import DeliveryReceipt
+from nextbasket.experiments.experiment import Arm
+from nextbasket.experiments.results import ArmResult, ExperimentList, ExperimentResult, ExperimentSettings, Lift
 from nextbasket.scoring.query import Answer, Recommendation
 from nextbasket.timing.forecast import Forecast
 
@@ -16,6 +18,13 @@ _VERSION = "20250301-030000"
 _BASKET = StoredBasket("1001", _TIME, [Purchase("milk", 2, "Whole milk", "Dairy")])
 _MILK = Item("milk", name="Whole milk", category="Dairy", price=1.2, available=True, recommendable=True)
 _EMPTY = FieldError("items", "Give at least 1.")
+_EXPERIMENT = ExperimentSettings("emails", _TIME, None, (Arm("none", 0.5, hold_out=True), Arm("sent", 0.5)))
+_LIFT = Lift(0.1, 0.03, 0.18)
+_ARMS = [
+    ArmResult("none", 0.5, True, 10_000, 4_000, 6_000, 300_000, 0.6, 30),
+    ArmResult("sent", 0.5, False, 10_000, 4_300, 6_600, 330_000, 0.66, 33, _LIFT, _LIFT, "better"),
+]
+_SUMMARY = "Arm sent helps: it raises revenue per customer by about 10% (+3.0% to +18%), compared with showing nothing."
 
 EXAMPLES: dict[type, object] = {
     type(example): example
@@ -40,6 +49,9 @@ EXAMPLES: dict[type, object] = {
         ItemsUpdated(1),
         Models(active=None, versions=[]),
         DeliveryReceipt("ignored", "test_order"),
+        _EXPERIMENT,
+        ExperimentList([_EXPERIMENT]),
+        ExperimentResult("emails", _TIME, None, "revenue", _ARMS, 640, False, [], _SUMMARY),
         Health("alive"),
         Status(
             time=_TIME,

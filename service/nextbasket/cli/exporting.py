@@ -52,6 +52,9 @@ def export(
     min_score: Annotated[float | None, _asking("min-score", "Leave out items that score below this.")] = None,
     explain: Annotated[bool, _asking("explain", "Add the reason, the due date and the usual quantity.")] = False,
     fallback: Annotated[bool, _asking("fallback", "As GET's `fallback`.", "--fallback/--no-fallback")] = True,
+    experiment: Annotated[
+        str | None, _asking("experiment", "Count every customer in it, and add their `arm`.", metavar="NAME")
+    ] = None,
     redis_url: RedisUrl = None,
     data_dir: DataDir = None,
     models: ModelsDir = DEFAULT_MODELS_DIR,

@@ -27,6 +27,7 @@ class RecommendationOptions(TypedDict, total=False):
     max_per_category: int
     min_score: float
     fallback: bool
+    experiment: str
 
 
 class RecommendationCalls(Connection):

@@ -13,6 +13,7 @@ from nextbasket.customers.baskets import Basket
 from nextbasket.engine import edits
 from nextbasket.engine.accuracy import LiveAccuracy
 from nextbasket.engine.adding import Adder
+from nextbasket.engine.experiments.answering import ExperimentAnswers
 from nextbasket.engine.experiments.live import LiveExperiments
 from nextbasket.engine.experiments.managing import ExperimentManager
 from nextbasket.engine.live_model import LiveModel
@@ -80,6 +81,7 @@ class Engine:
         self._reader = Reader(self.store, self.model, self.live_shop, observer)
         live_experiments = LiveExperiments(self.store.experiments)
         self.experiments = ExperimentManager(self.store.experiments, live_experiments, self.writer)
+        self._experiment_answers = ExperimentAnswers(live_experiments, self.model, self._reader, self.writer)
 
     @classmethod
     @asynccontextmanager
@@ -114,9 +116,13 @@ class Engine:
         With `at_given`, only baskets strictly before `query.at_us` count. Without it, `query.at_us` is the present,
         and every basket counts, even one stamped a little ahead.
         """
+        if query.experiment:
+            return self._experiment_answers.recommend(user_id, query, at_given)
         return self._reader.asks.submit(Ask(user_id, query, at_given))
 
     async def recommend_many(self, user_ids: Sequence[str], query: Query, *, at_given: bool = False) -> list[Answer]:
+        if query.experiment:
+            return await self._experiment_answers.recommend_many(user_ids, query, at_given)
         return await self._reader.answer_all([Ask(user_id, query, at_given) for user_id in user_ids])
 
     def add(self, user_id: str, basket: NewBasket) -> Awaitable[Added]:

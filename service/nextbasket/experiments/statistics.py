@@ -46,7 +46,7 @@ def root_mean(amounts: Doubles, expected: Doubles, in_arm: Mask) -> RootMean:
     # An arm that has had no large order yet looks steadier than it is, so all arms together set a floor.
     dispersion = max(_dispersion(own_amounts, own_expected), _dispersion(amounts, expected))
     # Nor is an arm ever surer than to within one buyer.
-    dispersion += amounts.sum() / np.count_nonzero(amounts) / len(own_amounts)
+    dispersion += float(amounts.sum() / np.count_nonzero(amounts)) / len(own_amounts)
     total = float(own_expected.sum())
     return RootMean(math.sqrt(own_amounts.sum() / total), dispersion / (4 * total))
 

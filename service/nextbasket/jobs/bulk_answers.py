@@ -75,14 +75,19 @@ async def all_answers(engine: Engine, query: Query, at_given: bool, processes: i
 
 def answer_rows(answers: list[Answer], query: Query) -> pl.DataFrame:
     if query.with_forecast:
-        return customer_rows(answers, query)
+        return customer_rows(answers, query).with_columns(_arms(answers, query))
     items = [item for answer in answers for item in answer.items]
     sizes = [len(answer.items) for answer in answers]
     owners = np.repeat(np.arange(len(answers)), sizes)
     user_ids, *about = (column.gather(owners) for column in _columns(answers, _OF_ANSWER))
     ranks = pl.Series("rank", np.arange(len(items)) - owners.searchsorted(owners) + 1, pl.Int32)
     reasons = _columns([item.explanation for item in items], _OF_EXPLANATION) if query.explain else []
-    return pl.DataFrame([user_ids, ranks, *_columns(items, _OF_ITEM), *about, *reasons, *_cards(items)])
+    arms = (column.gather(owners) for column in _arms(answers, query))
+    return pl.DataFrame([user_ids, ranks, *_columns(items, _OF_ITEM), *about, *reasons, *_cards(items), *arms])
+
+
+def _arms(answers: list[Answer], query: Query) -> list[pl.Series]:
+    return _columns(answers, {"arm": pl.String}) if query.experiment else []
 
 
 def _cards(items: Sequence[Recommendation]) -> list[pl.Series]:
@@ -97,8 +102,10 @@ def _columns(objects: Sequence[object], types: Mapping[str, type[pl.DataType]]) 
 
 async def _answers(engine: Engine, query: Query, at_given: bool, user_ids: Sequence[str]) -> Answers:
     await engine.live_shop.keep_up()
-    answers = await engine.recommend_many(user_ids, query, at_given=at_given)
-    # A user who has only muted items or cancellations is no customer yet.
+    # To be asked about is to count in an experiment, so there only those who get into the file are.
+    asked = list(await engine.store.users.basket_counts(user_ids)) if query.experiment else user_ids
+    answers = await engine.recommend_many(asked, query, at_given=at_given)
+    # A user who has only muted items, cancellations or exposures is no customer yet.
     doubtful = [answer.user_id for answer in answers if answer.source == "popular" and answer.user_id]
     without = set(doubtful).difference(await engine.store.users.basket_counts(doubtful))
     answers = [answer for answer in answers if answer.user_id not in without]

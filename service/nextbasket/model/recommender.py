@@ -64,6 +64,10 @@ class Recommender:
     def needs_tail(self, query: Query) -> bool:
         return query.narrow or query.explain or self._strategy(query) != "learned"
 
+    def check(self, query: Query) -> None:
+        """Raises where `recommend` would refuse the query."""
+        self._work(query)
+
     def recommend(self, requests: Sequence[Request]) -> list[Answer]:
         """Heads must be current. A batch costs far less than its requests one by one. Raises ShopBehindError."""
         alike: defaultdict[_Work, list[int]] = defaultdict(list)

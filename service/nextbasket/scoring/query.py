@@ -36,6 +36,7 @@ class Query:
     max_per_category: int | None = None
     exclude_categories: tuple[str, ...] = ()
     min_score: float | None = None
+    experiment: str | None = None  # its name; the engine applies the customer's arm
     with_forecast: bool = False  # for `within_days`; with a `k` of zero, no items are scored
 
     @property
@@ -78,17 +79,18 @@ class Recommendation(msgspec.Struct, omit_defaults=True, gc=False):
     explanation: Explanation | None = None
 
 
-class Answer(msgspec.Struct, gc=False):
+class Answer(msgspec.Struct, omit_defaults=True, gc=False):
     """The body of a recommendations response. `user_id` is null for an anonymous visitor."""
 
     user_id: str | None
     model_version: str
     strategy: Strategy
-    source: Literal["personal", "popular"]
+    source: Literal["personal", "popular", "held_out"]
     items: list[Recommendation]
+    arm: str | None = None  # under a running experiment
 
 
-class AnswerWithForecast(Answer, gc=False):
+class AnswerWithForecast(Answer, kw_only=True, gc=False):
     forecast: Forecast
 
 

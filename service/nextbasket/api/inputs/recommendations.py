@@ -68,6 +68,7 @@ class RecommendationParameters(BaseModel):
     max_per_category: Count | None = Field(None, description="The most items of one category.")
     min_score: Score | None = Field(None, description="Leave out items that score below this.")
     fallback: bool = Field(True, description="Whether a user with no baskets gets best sellers, or nothing.")
+    experiment: Id | None = Field(None, description="Answer as the customer's arm of this experiment, and count them.")
 
     @field_validator("due_after")
     @classmethod
@@ -97,6 +98,7 @@ class RecommendationParameters(BaseModel):
             max_per_category=self.max_per_category,
             min_score=self.min_score,
             fallback=self.fallback,
+            experiment=self.experiment,
         )
 
 

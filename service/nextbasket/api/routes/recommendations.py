@@ -26,7 +26,7 @@ async def get_recommendations(
 
 @router.post("/v1/users/{user_id}/recommendations", **_ANSWER)
 async def query_recommendations(user_id: UserId, parameters: RecommendationBody, engine: TheEngine) -> Response:
-    """The same as the GET, with room for long lists and an allow-list. It stores nothing."""
+    """The same as the GET, with room for long lists and an allow-list."""
     return await answer(user_id, parameters, engine)
 
 
