@@ -1,0 +1,1 @@
+"""Whether experiments tell the truth, and what they cost."""
