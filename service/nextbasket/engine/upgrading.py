@@ -6,6 +6,7 @@ Format 2 keeps email ids in lower case, and gives the store-wide counts another 
 import asyncio
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 
 from nextbasket.customers.ids import normalize_user_id
@@ -14,9 +15,9 @@ from nextbasket.customers.statistics import NO_STATISTICS, Statistics
 from nextbasket.engine.live_shop import LiveShop
 from nextbasket.engine.merging import merge
 from nextbasket.engine.writer import Writer
-from nextbasket.shop.counting import counts_added
-from nextbasket.shop.counts import Counts
-from nextbasket.store.ledger import add_into
+from nextbasket.shop.counting import BasketCounter
+from nextbasket.shop.counts import Counts, without_zeros
+from nextbasket.store.records import Record
 from nextbasket.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -50,6 +51,7 @@ async def _go_on() -> None:
 async def _stop_old_workers(store: Store) -> None:
     """A worker whose place in a log has been trimmed connects again, and so meets the format that it refuses."""
     await store.formats.begin_upgrade()
+    await store.ledger.advance_logs()
     await store.ledger.trim(await store.ledger.compact())
     await asyncio.sleep(_OLD_WORKERS_STOP_SECONDS)
 
@@ -69,12 +71,13 @@ async def _count_again(store: Store) -> None:
     """Finishes the upgrade, unless a basket changes meanwhile."""
     positions = (await store.ledger.changes(await store.ledger.snapshot_positions())).positions
     progress = _Progress("customers counted", await store.users.count())
-    counts: Counts = {}
+    counts: Counts = defaultdict(dict)
     async for records in store.users.record_batches():
-        add_into(counts, counts_added((NO_STATISTICS, record.history()) for record in records))
+        for baskets in map(Record.history, records):
+            BasketCounter(counts, NO_STATISTICS, baskets, sign=1).count(baskets)
         progress.advance(len(records))
     if (await store.ledger.changes(positions)).positions == positions:
-        await store.formats.finish_upgrade(counts, positions)
+        await store.formats.finish_upgrade(without_zeros(counts), positions)
     elif await store.formats.needs_upgrade():
         log.warning("Baskets changed during the upgrade, so it counts again. Stop any command of the older release.")
 

@@ -1,5 +1,6 @@
 """Compares all that the store derives from histories with a rebuild from them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -10,8 +11,8 @@ from nextbasket.customers.rewinding import undo_record
 from nextbasket.customers.statistics import NO_STATISTICS, Statistics
 from nextbasket.engine.engine import Engine
 from nextbasket.engine.results import Progress
-from nextbasket.shop.counting import counts_added
-from nextbasket.shop.counts import Counts
+from nextbasket.shop.counting import BasketCounter
+from nextbasket.shop.counts import Counts, without_zeros
 from nextbasket.store.ledger import add_into
 from nextbasket.store.records import Record
 
@@ -32,14 +33,14 @@ async def check_store(engine: Engine, *, repair: bool = False, progress: Progres
     """Reports what it found. With `repair` it also mends that, from the histories."""
     store, report = engine.store, CheckReport()
     stored = await store.ledger.load(every_day=True)
-    missing: Counts = {name: {key: -n for key, n in table.items()} for name, table in stored.counts.items()}
+    counted: Counts = defaultdict(dict)
     async for records in store.users.record_batches():
         histories = [record.history() for record in records]
-        steps = [(NO_STATISTICS, baskets) for baskets in histories]
-        add_into(missing, counts_added(steps))
+        for baskets in histories:
+            BasketCounter(counted, NO_STATISTICS, baskets, sign=1).count(baskets)
         report.users += sum(map(bool, histories))
         report.baskets += sum(map(len, histories))
-        folded = advance_all(steps)
+        folded = advance_all([(NO_STATISTICS, baskets) for baskets in histories])
         encoded = _encoded_again(engine, records, folded)
         for record, baskets, statistics in zip(records, histories, folded, strict=True):
             if _profile_agrees(record, statistics, encoded.get(record.user_id)) and _undo_agrees(record, baskets):
@@ -51,10 +52,18 @@ async def check_store(engine: Engine, *, repair: bool = False, progress: Progres
                 await store.users.replace_profiles([(record, profile)], void_undo_records=True)
         progress(len(records))
     if (await store.ledger.changes(stored.positions)).positions == stored.positions:
+        missing = _difference(without_zeros(counted), stored.counts)
         report.wrong_counts = sum(map(len, missing.values()))
         if repair and missing:
             await store.ledger.correct(missing)
     return report
+
+
+def _difference(counted: Counts, stored: Counts) -> Counts:
+    differing = [name for name in counted.keys() | stored.keys() if counted.get(name) != stored.get(name)]
+    missing = {name: {key: -amount for key, amount in stored.get(name, {}).items()} for name in differing}
+    add_into(missing, {name: counted.get(name, {}) for name in differing})
+    return missing
 
 
 def _encoded_again(engine: Engine, records: Sequence[Record], folded: Sequence[Statistics]) -> dict[str, Profile]:

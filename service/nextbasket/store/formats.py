@@ -23,7 +23,6 @@ redis.call('UNLINK', KEYS[2])
 for at = 3, #ARGV, 2 do redis.call('HSET', KEYS[2], ARGV[at], ARGV[at + 1]) end
 redis.call('SET', KEYS[1], ARGV[2])
 """)
-_NOTHING_CHANGED = Script("redis.call('HSET', KEYS[2], 'last', redis.call('XADD', KEYS[1], '*', 'c', ARGV[1]))")
 
 
 class Formats:
@@ -43,10 +42,8 @@ class Formats:
         return bool(found != _CURRENT)
 
     async def begin_upgrade(self) -> None:
-        """From now on the first release refuses to connect. Every log gets an empty entry, for the caller to trim."""
+        """From now on the first release refuses to connect."""
         await self._router.one(_REPLACE(keys.SHOP_SLOT, [keys.FORMAT_KEY], [_OLD, _UPGRADING]))
-        empty = msgspec.msgpack.encode({})
-        await self._router.run([_NOTHING_CHANGED(s.slot, [s.log, s.log_ends], [empty]) for s in keys.SHARDS])
 
     async def finish_upgrade(self, counts: Counts, positions: Mapping[int, Position]) -> None:
         """Replaces the snapshot of the counts and sets the format in one step, unless another process has done so."""

@@ -160,6 +160,11 @@ class Ledger:
         command = _APPEND(shard.slot, [shard.log, shard.log_ends], [msgspec.msgpack.encode(change)])
         await self._router.write([command], patient=True)
 
+    async def advance_logs(self) -> None:
+        """Gives every log an entry that changes nothing."""
+        empty = msgspec.msgpack.encode({})
+        await self._router.run([_APPEND(shard.slot, [shard.log, shard.log_ends], [empty]) for shard in keys.SHARDS])
+
     async def _tables(self, names: Sequence[str]) -> tuple[bytes, Counts]:
         """The snapshot's encoded positions as they were after the last of these tables was read, and the tables."""
         found: list[tuple[str, bytes]] = []
