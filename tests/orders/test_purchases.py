@@ -176,6 +176,6 @@ def test_neither_row_order_nor_overlapping_files_change_the_result(read, seed):
     ]
     whole = read(header + "".join(rows))
     draw.shuffle(rows)
-    split = read(*(header + "".join(part) for part in (rows[:25], rows[15:], rows[10:20])))
+    split = read(*(header + "".join(part) for part in (rows[:25], rows[15:], rows[10:20])), edited_orders="merge")
     assert (split.lines.rows(), split.cancelled, split.items) == (whole.lines.rows(), whole.cancelled, whole.items)
     assert whole.cancelled

@@ -1,6 +1,6 @@
 """What spreadsheets do to a cell, how reading undoes it, and how writing prevents it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -16,13 +16,22 @@ _FRAGILE = "|".join(
     for pattern in (_FORMULA, _BLANK, _WHOLE_NUMBER, _GROUPED_NUMBER, RUINED_ID, r"\s", r"(?s:.*)\s$")
 )
 _MARKED = rf"^'+(?:{_FRAGILE}|\d)"
-YES = ("true", "t", "yes", "y", "1", "x", "ja", "oui", "si", "wahr", "vrai")
+YES = ("true", "t", "yes", "y", "1", "x", "ja", "oui", "si", "wahr", "vrai", "sí", "sim", "verdadero")
+NO = ("false", "f", "no", "n", "0", "nein", "non", "nee", "nao", "falsch", "faux", "falso")
+_QUOTED = 10
 
 
 def on_distinct(values: pl.Series, convert: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
     """Convert each distinct value once: order files repeat themselves."""
     distinct = values.unique().to_frame("old").with_columns(new=convert(pl.col("old")))
+    if distinct["new"].dtype == distinct["old"].dtype and distinct["new"].equals(distinct["old"]):
+        return values
     return values.to_frame("old").join(distinct, on="old", how="left", maintain_order="left")["new"]
+
+
+def quoted(values: Sequence[str]) -> str:
+    """The first few, for a message."""
+    return ", ".join(repr(value[:60]) for value in values[:_QUOTED]) + (" and more" if len(values) > _QUOTED else "")
 
 
 def stated(cell: pl.Expr) -> pl.Expr:

@@ -1,120 +1,97 @@
-"""The one table of column names, and the choice of a column for each role."""
+"""The choice of a column for each role: by an option, by the platform, by a known name, or by a name's words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from types import MappingProxyType
 
+from nextbasket.orders.column_names import CATALOGUE_NAMES, NAMES, STATUS_NAMES
+from nextbasket.orders.column_words import concepts, named_like
 from nextbasket.orders.options import FileError, ReadOptions
+from nextbasket.platforms.words import squashed
 
-# Best first, spelled as `name_key` leaves them.
-_NAMES = {
-    "user": """userid customerid clientid memberid householdid householdkey shopperid buyerid customernumber
-        customerno customercode customerkey custid membernumber loyaltyid loyaltycard cardnumber accountid
-        customeremail email emailbilling billingemail emailaddress buyeremail user customer client household
-        kundennummer kundennr kunde customeruserid customername""",
-    "basket": """basketid orderid transactionid invoiceno invoiceid invoicenumber receiptid incrementid ordernumber
-        orderno orderreference ordername receiptnumber receiptno transactionnumber transactionno billno cartid
-        saleid purchaseid basket order invoice transaction receipt bestellnummer rechnungsnummer""",
-    "timestamp": """timestamp orderdatetime ordertimestamp transactiontimestamp transactiondatetime datetime
-        orderdate invoicedate transactiondate transactiondt purchasedate saledate orderedat purchasedat placedat
-        createdat datecreated createddate date bestelldatum datum eventtime ordertime transactiontime time ts day""",
-    "time": "time ordertime transactiontime timeofday uhrzeit",
-    "zone": "timezone",
-    "item": """sku lineitemsku variantsku productsku itemsku productid stockcode productcode itemid itemcode
-        articleid articlenumber productnumber itemnumber itemno variantid barcode ean upc gtin asin
-        artikelnummer artikelnr""",
-    "name": """productname itemname lineitemname producttitle itemtitle item product article artikel
-        itemdescription productdescription description bezeichnung""",
-    "category": """category productcategory itemcategory categoryname categories productsubclass aisle aisleid
-        producttype categoryid department kategorie""",
-    "quantity": """quantityrefund quantity qty lineitemquantity qtyordered quantityordered orderquantity orderqty
-        itemquantity productquantity quantitypurchased quantitysold units menge anzahl""",
-    # An amount before discounts goes first, and a total, which may be the whole order's, last.
-    "money": """grosssales grossamount linetotal lineitemtotal lineamount orderlinetotal rowtotal itemtotal amount
-        netsales netamount salesvalue salesamount sales revenue betrag gesamtpreis umsatz totalprice totalamount
-        total""",
-    "price": "unitprice lineitemprice itemprice productprice itemcost salesprice price einzelpreis preis",
-    "line_total": """netsales netamount linetotal lineitemtotal lineamount orderlinetotal rowtotal itemtotal salesvalue
-        salesamount grosssales""",
-    "location": """location locationid storeid store storecode storenumber storename locationname branch branchid
-        outlet filiale""",
-    "cancelled_quantity": """qtycanceled qtycancelled quantitycanceled quantitycancelled canceledqty cancelledqty
-        canceledquantity cancelledquantity""",
-    "refunded_quantity": "qtyrefunded quantityrefunded refundedqty refundedquantity refundqty refundquantity",
-    "returned_quantity": "qtyreturned quantityreturned returnedqty returnedquantity returnqty returnquantity",
-    "gap": "dayssincepriororder",
-    "sequence": "ordernumber",
-    "weekday": "orderdow",
-    "hour": "orderhourofday",
-    "available": "available availability isavailable instock stockstatus stock stockquantity",
-    "recommendable": "recommendable isrecommendable",
-}
-# Every column of these roles counts.
-_STATUS_NAMES = {
-    "status": """financialstatus orderstatus paymentstatus orderstate paymentstate transactionstatus bestellstatus
-        zahlungsstatus""",
-    "cancelled_at": "cancelledat canceledat cancellationdate",
-    "line_status": """linestatus itemstatus lineitemstatus orderitemstatus status state fulfillmentstatus
-        fulfilmentstatus""",
-    "cancelled_flag": """cancelled canceled iscancelled iscanceled refunded isrefunded returned isreturn isreturned
-        voided isvoided refundstatus returnstatus""",
-    "event": "eventtype transactiontype type",
-}
-NAMES = {role: names.split() for role, names in _NAMES.items()}
-STATUS_NAMES = {role: names.split() for role, names in _STATUS_NAMES.items()}
 TAKEN_BACK_ROLES = ("cancelled_quantity", "refunded_quantity", "returned_quantity")
 MONEY_ROLES = ("money", "price")
-CONTACT_NAMES = {"email": [name for name in NAMES["user"] if "email" in name], "customer_name": ["customername"]}
+_PRODUCT_ROLES = ("item", "spare_item", "name", "variant", "line_type", "category")
+LINE_ROLES = (*_PRODUCT_ROLES, "quantity", *TAKEN_BACK_ROLES, *MONEY_ROLES, "line_total", "discount")
 INSTACART_ROLES = ("gap", "sequence", "weekday", "hour")
-_CATALOGUE_ROLES = ("item", "name", "category", "available", "recommendable")
-_CATALOGUE_NAMES = NAMES | {
-    "item": [*NAMES["item"], "id"],
-    "name": ["name", "title", *NAMES["name"]],
-}
 
 Columns = dict[str, str]  # role: the column's name in the file
-
-
-def name_key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold().replace("#", "number"))
+_Chosen = Mapping[str, str | None]  # by a platform; None where the file has no such column
+_NONE_CHOSEN: _Chosen = MappingProxyType({})
 
 
 def known_names(options: ReadOptions) -> set[str]:
     """The names by which a header is told from a title."""
-    common = {name for names in (_CATALOGUE_NAMES | STATUS_NAMES).values() for name in names}
-    return common | {name_key(name) for name in _given(options).values()}
+    common = {name for table in (NAMES, CATALOGUE_NAMES, STATUS_NAMES) for names in table.values() for name in names}
+    return common | {squashed(name) for name in given_columns(options).values()}
 
 
-def order_columns(header: Sequence[str], options: ReadOptions) -> Columns:
-    given = {role: found for role, name in _given(options).items() if (found := find_column(header, name))}
+def order_columns(header: Sequence[str], options: ReadOptions, chosen: _Chosen = _NONE_CHOSEN) -> Columns:
+    wanted = given_columns(options)
+    given = {role: found for role, name in wanted.items() if (found := _find_given(header, name))}
     free = _by_key([name for name in header if name not in given.values()])
     columns = {role: found for role in NAMES if (found := _first(free, NAMES[role]))}
-    _apply_layouts(columns, free)
-    columns = {role: name for role, name in columns.items() if role not in _given(options)} | given
-    if "item" not in _given(options):
+    if "name" in free and (columns.get("item"), free.get("name")) in pairwise(
+        free.values()
+    ):  # elsewhere it may be the customer's
+        columns.setdefault("name", free["name"])
+    columns = {role: name for role, name in (columns | dict(chosen)).items() if name and role not in wanted} | given
+    _add_by_words(columns, header, settled={*wanted, *chosen})
+    if "item" not in wanted:
         _let_names_stand_in(columns)
+    if "user" not in wanted and "phone" in columns:
+        columns.setdefault("user", columns["phone"])
+    roles = (*NAMES, "status", "spare_item", "phone", "discount", "platform_id")
+    unused = _roles_without_use(columns)
+    return {role: columns[role] for role in roles if role in columns and role not in unused}
 
-    unused = ["available", "recommendable"]
+
+def _add_by_words(columns: Columns, header: Sequence[str], settled: set[str]) -> None:
+    if "name" in columns:  # products that go by a known name keep it as their id
+        settled.add("item")
+    if "timestamp" in columns and columns["timestamp"] == columns.get("time") and "timestamp" not in settled:
+        columns["timestamp"] = next(iter(named_like("timestamp", header)), columns["time"])
+    for role in ("user", "phone", "timestamp", "item", "name", "basket", "quantity", "price", "category"):
+        if role not in columns and role not in settled:
+            free = [name for name in header if name not in columns.values()]
+            if found := named_like(role, free):
+                columns[role] = found[0]
+
+
+def _roles_without_use(columns: Columns) -> list[str]:
+    unused: list[str] = []
     if columns.get("money") == columns.get("quantity"):
         unused.append("money")
     if "item" not in columns:
-        unused += [*MONEY_ROLES, "line_total"]
+        unused += LINE_ROLES
     if "price" in columns:
         unused.append("line_total")
-    if "item" not in columns or name_key(columns.get("quantity", "")) == "quantityrefund":  # which is net already
+    if squashed(columns.get("quantity", "")) == "quantityrefund":  # which is net already
         unused += TAKEN_BACK_ROLES
+    if "name" not in columns or columns["name"] not in (columns.get("item"), columns.get("spare_item")):
+        unused.append("variant")
+    if columns.get("phone") != columns.get("user") and "email" not in concepts(columns.get("user", "")):
+        unused.append("phone")
     if columns.get("time") == columns.get("timestamp"):
         unused.append("time")
     if "timestamp" in columns or not {"gap", "sequence", "basket"} <= columns.keys():
         unused += INSTACART_ROLES
-    roles = (*NAMES, "status", "spare_item")
-    return {role: columns[role] for role in roles if role in columns and role not in unused}
+    return unused
 
 
-def catalogue_columns(header: Sequence[str], options: ReadOptions, key: str | None = None) -> Columns:
+def catalogue_columns(
+    header: Sequence[str], options: ReadOptions, key: str | None = None, chosen: _Chosen = _NONE_CHOSEN
+) -> Columns:
     """`key` is the column of ids, where that was chosen by its values and no option names one."""
     free = _by_key(header)
-    columns = {role: found for role in _CATALOGUE_ROLES if (found := _first(free, _CATALOGUE_NAMES[role]))}
+    columns = {role: found for role, names in CATALOGUE_NAMES.items() if (found := _first(free, names))}
+    columns = {role: name for role, name in (columns | dict(chosen)).items() if name}
+    for role in ("item", "name", "category", "price"):
+        if role not in columns and (
+            like := named_like(role, [name for name in header if name not in columns.values()])
+        ):
+            columns[role] = like[0]
     if options.item_column and (given := find_column(header, options.item_column)):
         return columns | {"item": given}
     if key:
@@ -125,26 +102,38 @@ def catalogue_columns(header: Sequence[str], options: ReadOptions, key: str | No
 
 def catalogue_keys(header: Sequence[str]) -> list[str]:
     """The columns by which orders may know a catalogue's items, best first."""
-    return all_columns(header, [*_CATALOGUE_NAMES["item"], *_CATALOGUE_NAMES["name"]])
+    ids, names = (all_columns(header, CATALOGUE_NAMES[role]) + named_like(role, header) for role in ("item", "name"))
+    return list(dict.fromkeys(ids + names))
+
+
+def candidates(role: str, header: Sequence[str]) -> list[str]:
+    """Every column that could have a role in an order file, best first."""
+    return list(dict.fromkeys(all_columns(header, NAMES[role]) + named_like(role, header)))
 
 
 def all_columns(header: Sequence[str], names: Sequence[str]) -> list[str]:
-    keys = {column: name_key(re.sub(r" \(\d+\)$", "", column)) for column in header}  # a repeated name has a number
+    keys = {column: squashed(re.sub(r" \(\d+\)$", "", column)) for column in header}  # a repeated name has a number
     return [column for name in names for column, key in keys.items() if key == name]
 
 
+def given_columns(options: ReadOptions) -> Columns:
+    roles = ("user", "basket", "timestamp", "item", "quantity", "status")
+    return {role: name for role in roles if (name := getattr(options, f"{role}_column"))}
+
+
 def check_given_columns(header: Sequence[str], options: ReadOptions) -> None:
-    for role, name in _given(options).items():
-        if not find_column(header, name):
+    for role, name in given_columns(options).items():
+        if not _find_given(header, name):
             raise FileError(f"There is no column {name!r} for --{role}-column; {columns_found(header)}.")
 
 
 def find_column(header: Sequence[str], name: str) -> str | None:
-    return name if name in header else _by_key(header).get(name_key(name))
+    return name if name in header else _by_key(header).get(squashed(name))
 
 
-def is_woocommerce(header: Sequence[str]) -> bool:
-    return not {"emailbilling", "billingemail", "customeruserid"}.isdisjoint(map(name_key, header))
+def without_number(name: str) -> str:
+    """`Item 2 SKU` is `Item SKU`."""
+    return re.sub(r"[ _#-]*(?<![\d(])\d{1,4}(?![\d)])", "", name, count=1).strip(" _") or name
 
 
 def columns_found(header: Sequence[str]) -> str:
@@ -152,36 +141,19 @@ def columns_found(header: Sequence[str]) -> str:
     return f"the columns found are {listed}{' and more' if len(header) > 100 else ''}"
 
 
-def _apply_layouts(columns: Columns, free: dict[str, str]) -> None:
-    """Names that mean one thing here and another there."""
-    if "name" in free:
-        follows_item = (columns.get("item", ""), free["name"]) in pairwise(free.values())
-        if "lineitemname" in free or "lineitemsku" in free:  # Shopify, whose Receipt Number is mostly empty
-            columns["basket"] = free["name"]
-        elif follows_item or is_woocommerce(list(free)):  # elsewhere it may be the customer's name
-            columns.setdefault("name", free["name"])
-    if "amount" in free and free.keys() & {"salesprice", "productsubclass"}:  # Ta-Feng; elsewhere an amount is money
-        columns.setdefault("quantity", free["amount"])
-        if columns.get("price") == free.get("salesprice", ""):  # of the whole line
-            columns["line_total"] = columns["money"] = columns.pop("price")
+def _find_given(header: Sequence[str], name: str) -> str | None:
+    """`Item 1 SKU` also names the one column that such numbered ones were stacked into."""
+    return find_column(header, name) or find_column(header, without_number(name))
 
 
 def _let_names_stand_in(columns: Columns) -> None:
     """A product is known by its name where there is no column of ids, or where a shop left its SKU empty."""
-    if "name" in columns and name_key(columns.setdefault("item", columns["name"])).endswith("sku"):
+    if "name" in columns and squashed(columns.setdefault("item", columns["name"])).endswith("sku"):
         columns["spare_item"] = columns["name"]
 
 
-def _given(options: ReadOptions) -> Columns:
-    roles = ("user", "basket", "timestamp", "item", "quantity", "status")
-    return {role: name for role in roles if (name := getattr(options, f"{role}_column"))}
-
-
 def _by_key(header: Sequence[str]) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for name in header:
-        found.setdefault(name_key(name), name)
-    return found
+    return {squashed(name): name for name in header} | {squashed(name): name for name in reversed(header)}
 
 
 def _first(free: dict[str, str], names: Sequence[str]) -> str | None:

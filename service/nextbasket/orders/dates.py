@@ -37,12 +37,15 @@ def date_text(date: pl.Expr, time: pl.Expr) -> pl.Expr:
     return pl.when(clock.str.contains(":") & ~day.str.contains(":")).then(day + " " + clock).otherwise(date)
 
 
-def read_dates(rows: pl.DataFrame, options: ReadOptions) -> tuple[pl.DataFrame, str | None]:
-    """Add `timestamp`, the local `day`, `midnight` and `time_zero`. Also gives the date order, if one was needed."""
+def read_dates(rows: pl.DataFrame, options: ReadOptions, month_first: bool = False) -> tuple[pl.DataFrame, str | None]:
+    """Add `timestamp`, the local `day`, `midnight` and `time_zero`. Also gives the date order, if one was needed.
+
+    `month_first` is the platform's habit, which decides where the dates themselves do not.
+    """
     default_zone = zone_name(options.timezone) if options.timezone else None
     parts = _split(rows.select("date", "zone").unique())
     undecided = parts.filter(pl.col("undecided")).unique(["a", "mark", "b", "c"]).sort("date")
-    order = (options.date_order or _decide_order(undecided)) if undecided.height else None
+    order = (options.date_order or _decide_order(undecided, month_first)) if undecided.height else None
     parts = parts.select("date", "zone", "epoch", local=_local_time(order or "ymd"), offset=_offset())
 
     local = pl.col("local")
@@ -80,7 +83,7 @@ def _split(dates: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _decide_order(dates: pl.DataFrame) -> str:
+def _decide_order(dates: pl.DataFrame, usually_month_first: bool) -> str:
     # 24/01/15 is taken for a possible year-first date only where the last number changes more than the first.
     orders = ["dmy", "mdy", "ymd"] if dates["c"].n_unique() > dates["a"].n_unique() else ["dmy", "mdy"]
     readings = dates.select("date", "mark", *(_day(order).alias(order) for order in orders))
@@ -91,6 +94,8 @@ def _decide_order(dates: pl.DataFrame) -> str:
         raise FileError(
             f"The dates mix day first ({day_first!r}) and month first ({month_first!r}); export them in one spelling."
         )
+    if usually_month_first and "mdy" in possible:
+        return "mdy"
     differing = readings.filter(pl.any_horizontal(pl.col(possible) != pl.col(possible[0])))
     dotted = possible == ["dmy", "mdy"] and readings["mark"].str.starts_with(".").all()  # never month first in use
     if differing.is_empty() or dotted:

@@ -8,7 +8,7 @@ from itertools import islice
 
 import polars as pl
 
-from nextbasket.orders.header import SEARCHED_ROWS, header_score, name_columns
+from nextbasket.orders.header import SEARCHED_ROWS, header_score, is_data, name_columns
 from nextbasket.orders.options import FileError
 
 _SEPARATORS = ",;\t|"
@@ -16,8 +16,8 @@ _HEAD_BYTES = 100_000  # under the csv module's limit for one field
 _BATCH_ROWS = 20_000
 
 
-def read_delimited(source: str, data: bytes, known: set[str]) -> tuple[pl.DataFrame, int, str]:
-    """The cells under the header, the number of their first row, and the separator. `data` is UTF-8."""
+def read_delimited(source: str, data: bytes, known: set[str]) -> tuple[pl.DataFrame, int, str, bool]:
+    """The cells under the header, the number of their first row, the separator, and whether the header is missing."""
     head = data[:_HEAD_BYTES].decode(errors="ignore")
     candidates = [
         (index, separator, row)
@@ -25,18 +25,29 @@ def read_delimited(source: str, data: bytes, known: set[str]) -> tuple[pl.DataFr
         for index, row in enumerate(islice(_records(io.StringIO(head, newline=""), separator), SEARCHED_ROWS))
     ]
     index, separator, header = max(candidates, key=lambda each: (header_score(each[2], known), -each[0]))
+    headerless = is_data(header, known)
+    if headerless:
+        index = min(number for number, mark, row in candidates if mark == separator and len(row) == len(header))
+    header_rows = 0 if headerless else 1
     schema = {f"column_{number}": pl.String for number in range(1, len(header) + 1)}
 
     grid = None
     # polars is several times faster, but knows only RFC 4180, and does not say which row it refuses.
     if f'{separator} "' not in head and head.count("\r") == head.count("\r\n"):
         with suppress(pl.exceptions.PolarsError):
-            grid = pl.read_csv(data, has_header=False, separator=separator, skip_rows=index, schema=schema)[1:]
+            grid = pl.read_csv(data, has_header=False, separator=separator, skip_rows=index, schema=schema)[
+                header_rows:
+            ]
     if grid is None:
-        rows = _checked_rows(source, data, separator, index + 1, len(header))
+        rows = _checked_rows(source, data, separator, index + header_rows, len(header))
         batches = iter(lambda: list(islice(rows, _BATCH_ROWS)), [])
         grid = pl.concat([pl.DataFrame(schema=schema), *(pl.DataFrame(each, schema, orient="row") for each in batches)])
-    return name_columns(grid, header), index + 2, separator
+    return (
+        name_columns(grid, [""] * len(header) if headerless else header),
+        index + header_rows + 1,
+        separator,
+        headerless,
+    )
 
 
 def _records(lines: io.TextIOBase, separator: str, strict: bool = False) -> Iterator[list[str]]:

@@ -1,15 +1,17 @@
 """Which rows are purchases, and the baskets that they make."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
 from nextbasket.limits import MAX_BASKET_ITEMS, MAX_ID_LENGTH, MAX_QUANTITY, MAX_SECONDS_AHEAD
+from nextbasket.orders.options import ReadOptions
+from nextbasket.orders.overlaps import BASKET, mark_repeats, set_aside_older_versions
 from nextbasket.orders.prices import PRICE_DIGITS
 from nextbasket.orders.writer import HISTORY_SCHEMA
 from nextbasket.shop.catalogue import ItemFacts
 
-BASKET = ["user_id", "basket_id"]
 UNREADABLE_DATE = "unreadable date"
 UNREADABLE_QUANTITY = "unreadable quantity"
 _CANCELLED = "cancelled or refunded"
@@ -19,7 +21,7 @@ _HUGE_BASKET = f"basket of over {MAX_BASKET_ITEMS:,} products"
 _LONG_ID = pl.any_horizontal(pl.col(*BASKET, "item_id").str.len_chars() > MAX_ID_LENGTH)
 
 
-def judge(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[tuple[str, str]]]:
+def judge(rows: pl.DataFrame, files: Sequence[str], options: ReadOptions) -> tuple[pl.DataFrame, list[tuple[str, str]]]:
     """Add the `reason` why a row is no purchase, null if it is one. Also gives the orders cancelled as a whole."""
     rows = rows.with_columns(
         # Without an id, an order's status speaks for its own row, not for the customer's day.
@@ -28,20 +30,27 @@ def judge(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[tuple[str, str]]]:
         numbered=pl.col("basket_id").is_not_null(),
         repeated=False,
     )
-    if rows["table"].n_unique() > 1:
-        rows = _match_across_files(rows)
+    if rows["order_unpaid"].any():
+        of_order = pl.col("order_unpaid").all().over("table", *BASKET) & pl.col("order_unpaid").any().over(
+            "table", *BASKET
+        )
+        rows = rows.with_columns(pl.col("unpaid") | (pl.col("order_unpaid").is_null() & pl.col("numbered") & of_order))
+    if len(files) > 1:
+        rows = mark_repeats(set_aside_older_versions(rows, files, options))
     if "taken_back" in rows:
         rows = _take_back(rows)
     cancelled = []
     if rows["line_cancelled"].any():
-        whole = pl.col("order_cancelled").any() | (pl.col("line_cancelled") | ~pl.col("is_line")).all()
+        counts = pl.col("is_line") & pl.col("set_aside").is_null()
+        whole = pl.col("order_cancelled").any() | (pl.col("line_cancelled") | ~counts).all()
         rows = rows.with_columns(order_cancelled=(whole & pl.col("line_cancelled").any()).over(BASKET))
         named = rows.filter("order_cancelled", ~pl.col("ruined"), ~_LONG_ID.fill_null(False))
         cancelled = named.select(BASKET).drop_nulls().unique().sort(BASKET).rows()
     if not rows["is_line"].all():
         rows = rows.filter(pl.col("is_line") | ~pl.col("is_line").any().over("basket_id"))
 
-    rules = _rules()
+    set_aside = rows["set_aside"].drop_nulls().unique()
+    rules = {reason: pl.col("set_aside") == reason for reason in set_aside} | _rules()
     reasons = pl.Enum([*rules, _HUGE_QUANTITY, _HUGE_BASKET])
     reason = pl.coalesce(pl.when(applies).then(pl.lit(name, reasons)) for name, applies in rules.items())
     rows = rows.with_columns(reason=reason)
@@ -70,31 +79,6 @@ def _rules() -> dict[str, pl.Expr]:
         f"id of over {MAX_ID_LENGTH} characters": _LONG_ID,
         _REPEATED: pl.col("repeated"),
     }
-
-
-def _match_across_files(rows: pl.DataFrame) -> pl.DataFrame:
-    """Like rows of one file are separate purchases. The nth of them is the nth in any other file.
-
-    A spreadsheet drops seconds, offsets or the whole time. So the time tells rows apart only where no order id does,
-    only to the minute, and only if every such file has times. Of like rows the latest stays: it has lost the least.
-    """
-    timed = not rows.filter(~pl.col("numbered")).group_by("table").agg(pl.col("midnight").all())["midnight"].any()
-    minute = pl.when(~pl.col("numbered") & timed).then(pl.col("timestamp").dt.truncate("1m")).alias("minute")
-    line = [*BASKET, "item_id", minute, "quantity", pl.col("returned", "credited").fill_null(False)]
-    # Each kind of row gets a number, so that the rest works on integers.
-    kinds = rows.select(line).with_row_index("position").group_by(pl.exclude("position")).agg("position")
-    kind = kinds.select("position").with_row_index("kind").explode("position").sort("position")["kind"]
-    taken_back = ["taken_back"] if "taken_back" in rows else []
-    marks = rows.select("table", "line_cancelled", "unpaid", "timestamp", *taken_back, kind=kind)
-    marks = marks.with_row_index("position")
-    best_first = [pl.col("unpaid"), -pl.col("timestamp").dt.epoch().fill_null(0), pl.col("position")]
-    marks = marks.sort(~pl.col("line_cancelled"), *(-pl.col(name) for name in taken_back), *best_first)
-    marks = marks.with_columns(nth=pl.col("position").cum_count().over("table", "kind")).sort(best_first)
-    marks = marks.with_columns(
-        pl.col("line_cancelled", *taken_back).max().over("kind", "nth"),
-        repeated=~pl.struct("kind", "nth").is_first_distinct(),
-    )
-    return rows.with_columns(marks.sort("position").select("line_cancelled", *taken_back, "repeated"))
 
 
 def _take_back(rows: pl.DataFrame) -> pl.DataFrame:

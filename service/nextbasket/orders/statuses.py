@@ -1,57 +1,145 @@
-"""What a row's statuses and flags say of it. Any one of them is enough."""
+"""What a row's statuses, events and flags say of it. Any one of them is enough, and none is guessed."""
+
+import re
+from collections.abc import Callable, Iterable
 
 import polars as pl
 
-from nextbasket.orders.cells import YES, on_distinct, stated, word
-from nextbasket.orders.columns import STATUS_NAMES, Columns, all_columns, name_key
-from nextbasket.orders.tables import Table
+from nextbasket.orders.cells import NO, YES, on_distinct, quoted, stated
+from nextbasket.orders.column_names import STATUS_NAMES
+from nextbasket.orders.column_words import concepts, named_like
+from nextbasket.orders.columns import all_columns
+from nextbasket.orders.options import FileError, ReadOptions
+from nextbasket.orders.sources import Source
+from nextbasket.platforms.statuses import Meaning, meaning
+from nextbasket.platforms.words import squashed, words
 
-_CANCELLED = (
-    r"^(wc|order|fully)?(cancel(l?ed|lation|l?edby.*)?|refund(ed)?|return(ed)?|void(ed)?|expired|chargeback"
-    r"|storniert|storno|erstattet|rückerstattet)$"
-)
-# Such an order may yet be paid, so it is passed over but not cancelled.
-_UNPAID = r"^(wc|payment|checkout)?(failed|declined|draft|abandoned|trash|fehlgeschlagen)$"
-_FLAGGED = f"^({'|'.join(YES)}|(fully)?(refunded|returned))$"
 _NEVER = r"^19(69|70)(\D|0101)|^\w+[-/. ]+\w+[-/., ]+19(69|70)\b"  # the time 0, in any zone
+_NUMBER = re.compile(r"\W*\d[\d.,]*\W*")
+_MOST_STATUSES = 40  # a column with more values holds something else
+_SAMPLE_ROWS = 2_000
+_NO_PURCHASE = {Meaning.CANCELLED, Meaning.UNPAID, Meaning.BROWSING}
 
 
-def status_columns(table: Table, columns: Columns) -> dict[str, list[str]]:
-    """Each role's columns. `columns` has a status only if an option named one."""
-    free = [name for name in table.cells.columns if name not in columns.values()]
-    found = {
-        role: [name for name in all_columns(free, names) if not _is_a_place(table.cells.get_column(name))]
-        for role, names in STATUS_NAMES.items()
-    }
-    if "status" in columns:
-        found["status"].insert(0, columns["status"])
-    return found
+class Statuses:
+    """The status columns of a source. Raises `FileError` for a value whose meaning is not known."""
+
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self._source = source
+        self._given = {
+            squashed(value) or value: said
+            for values, said in (
+                (options.purchase_status, Meaning.PURCHASE),
+                (options.cancelled_status, Meaning.CANCELLED),
+                (options.skip_status, Meaning.UNPAID),
+            )
+            for value in values
+        }
+        self.columns = self._find_columns()  # role: names
+        self._meanings = {
+            name: self._read(name, self._flag_meaning if role == "cancelled_flag" else self._meaning)
+            for role, names in self.columns.items()
+            for name in names
+            if role != "cancelled_at"
+        }
+        if not source.layout.order_key:
+            self._refuse_unnamed_status()
+
+    def marks(self) -> dict[str, pl.Expr]:
+        """`order_unpaid` is null where the row leaves the order's status to another row."""
+        cells = self._source.table.cells
+
+        def says(said: Meaning | None, *roles: str) -> pl.Expr:
+            answers = [pl.lit(False)]
+            for name in (name for role in roles for name in self.columns[role]):
+                if values := [value for value, its in self._meanings[name].items() if said in (its, None)]:
+                    answers.append(pl.lit(cells[name].cast(pl.String).is_in(values).fill_null(False)))
+            return pl.any_horizontal(answers)
+
+        def is_date(cell: pl.Expr) -> pl.Expr:
+            return (stated(cell).str.contains("[1-9]") & ~stated(cell).str.contains(_NEVER)).fill_null(False)
+
+        dates = (pl.lit(on_distinct(cells[name], is_date)).fill_null(False) for name in self.columns["cancelled_at"])
+        line = says(Meaning.CANCELLED, "line_status", "cancelled_flag")
+        order = pl.any_horizontal(says(Meaning.CANCELLED, "status"), *dates)
+        return {
+            "line_cancelled": line | order,
+            "order_cancelled": order if "item" in self._source.columns else order | line,
+            "unpaid": says(Meaning.UNPAID, "status", "line_status", "event", "cancelled_flag"),
+            "order_unpaid": pl.when(says(None, "status")).then(says(Meaning.UNPAID, "status")),
+            "returned": says(Meaning.CANCELLED, "event"),
+            "browsed": says(Meaning.BROWSING, "event", "status", "line_status"),
+        }
+
+    def _find_columns(self) -> dict[str, list[str]]:
+        free = self._source.unused
+        found = {role: all_columns(free, names) for role, names in STATUS_NAMES.items()}
+        for role, names in found.items():
+            rest = [name for name in free if not any(name in taken for taken in found.values())]
+            names += filter(_is_named_like_a_flag, rest) if role == "cancelled_flag" else named_like(role, rest)
+        found = {role: list(filter(self._holds_statuses, names)) for role, names in found.items()}
+        if named := self._source.columns.get("status"):
+            found["status"].insert(0, named)
+        return found
+
+    def _holds_statuses(self, name: str) -> bool:
+        """`state` may be part of an address, and `type` a kind of product or of payment."""
+        if concepts(name) not in (("state",), ("type",)):
+            return True
+        values = [value for value in self._values(name) if len(value) > 2][:_SAMPLE_ROWS]  # OK is Oklahoma
+        known = list(filter(None, map(self._meaning, values)))
+        return 2 * len(known) >= len(values) > 0 or not _NO_PURCHASE.isdisjoint(known)
+
+    def _values(self, name: str) -> list[str]:
+        distinct = self._source.table.cells[name].unique().cast(pl.String).to_frame("value")
+        value = pl.col("value")
+        return distinct.filter(stated(value).is_not_null(), stated(value) != name)["value"].sort().to_list()
+
+    def _meaning(self, value: str) -> Meaning | None:
+        return self._given.get(squashed(value) or value) or meaning(value)
+
+    def _flag_meaning(self, value: str) -> Meaning | None:
+        key = squashed(value)
+        if key in self._given:
+            return self._given[key]
+        if _NUMBER.fullmatch(value):  # any number but 1 is a sum of money, which may be a part of the whole
+            return Meaning.CANCELLED if re.fullmatch(r"\s*1([.,]0)?\s*", value) else Meaning.PURCHASE
+        if key in YES or (meaning(value) is Meaning.CANCELLED and not key.startswith("cancel")):
+            return Meaning.CANCELLED
+        return Meaning.PURCHASE if key in NO or meaning(value) else None  # a cancelled refund is none
+
+    def _read(self, name: str, meaning_of: Callable[[str], Meaning | None]) -> dict[str, Meaning]:
+        values = self._values(name)
+        if len(values) == 1 and values[0].isdigit() and not meaning_of(values[0]):  # a code that sets no row apart
+            return {values[0]: Meaning.PURCHASE}
+        meanings = {value: meaning_of(value) for value in values}
+        if unknown := [value for value, said in meanings.items() if said is None]:
+            raise FileError(
+                f"{self._source.table.source}: the column {name!r} has values whose meaning is not known: "
+                f"{quoted(unknown)}. Name each with --purchase-status {unknown[0][:60]!r}, with --cancelled-status "
+                "if it is cancelled or refunded, or with --skip-status if it is no purchase for another reason. "
+                f"If the column says nothing of that, use --ignore-column {name!r}."
+            )
+        return {value: said for value, said in meanings.items() if said}
+
+    def _refuse_unnamed_status(self) -> None:
+        """A column of any name that has purchases beside cancellations or views is a status."""
+        taken = {name for names in self.columns.values() for name in names}
+        for name in self._source.unused:
+            cells = self._source.table.cells[name]
+            if name in taken or cells.dtype.is_numeric() or cells.head(_SAMPLE_ROWS).n_unique() > _MOST_STATUSES:
+                continue
+            values = self._values(name)
+            known = list(filter(None, map(self._meaning, values[:_MOST_STATUSES])))
+            mixed = Meaning.PURCHASE in known or len(set(known)) > 1 or "status" in concepts(name)
+            if mixed and not _NO_PURCHASE.isdisjoint(known) and 3 * len(known) >= len(values):
+                raise FileError(
+                    f"{self._source.table.source}: the column {name!r} looks like a status, with {quoted(values)}; "
+                    f"use --status-column {name!r}, or --ignore-column {name!r} if it is none."
+                )
 
 
-def status_marks(table: Table, columns: Columns) -> dict[str, pl.Expr]:
-    """`line_cancelled`, `order_cancelled`, `unpaid` and `returned`."""
-    found = status_columns(table, columns)
-
-    def says(role: str, pattern: str) -> pl.Expr:
-        def holds(cell: pl.Expr) -> pl.Expr:
-            matches = word(cell).str.contains(pattern)
-            return matches & ~stated(cell).str.contains(_NEVER) if role == "cancelled_at" else matches
-
-        answers = (on_distinct(table.cells.get_column(name), holds).fill_null(False) for name in found[role])
-        return pl.any_horizontal(pl.lit(False), *map(pl.lit, answers))
-
-    line = says("line_status", _CANCELLED) | says("cancelled_flag", _FLAGGED)
-    order = says("status", _CANCELLED) | says("cancelled_at", "[1-9]")
-    return {
-        "line_cancelled": line | order,
-        "order_cancelled": order if "item" in columns else order | line,
-        "unpaid": says("status", _UNPAID) | says("line_status", _UNPAID),
-        "returned": says("event", _CANCELLED),
-    }
-
-
-def _is_a_place(values: pl.Series) -> bool:
-    """`state` is part of an address unless it says that some order is no purchase."""
-    if name_key(values.name) != "state":
-        return False
-    return not pl.select(word(pl.lit(values.unique())).str.contains(f"{_CANCELLED}|{_UNPAID}").any()).item()
+def _is_named_like_a_flag(name: str) -> bool:
+    """Such as `Annulé` or `is_void`."""
+    said: Iterable[str] = (word for word in words(name) if word not in ("is", "was", "flag"))
+    return meaning(" ".join(said)) is Meaning.CANCELLED and "by" not in words(name)

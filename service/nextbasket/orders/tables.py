@@ -6,17 +6,17 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import fastexcel
 import polars as pl
 
-from nextbasket.orders.cells import clean_id, is_ruined, on_distinct
-from nextbasket.orders.columns import Columns, columns_found, known_names
+from nextbasket.orders.cells import clean_id, is_ruined
+from nextbasket.orders.columns import Columns, columns_found, find_column, known_names
 from nextbasket.orders.delimited import read_delimited
-from nextbasket.orders.header import SEARCHED_ROWS, header_score, name_columns
+from nextbasket.orders.header import SEARCHED_ROWS, header_score, is_data, name_columns
 from nextbasket.orders.options import FileError, ReadOptions
 from nextbasket.orders.writer import is_export
 
@@ -39,8 +39,20 @@ class Table:
     cells: pl.DataFrame
     first_row: int = 1  # as a spreadsheet would number it
     separator: str | None = None  # of a CSV file
+    headerless: bool = False  # its columns are named by number
     exact: bool = False  # a history export in Parquet or JSON Lines, whose ids need no mending
     nested: tuple[str, ...] = ()  # the columns left out of `cells`, since their values are not plain
+    origins: pl.Series | None = None  # each row's place in the file, where one row there became several
+
+    def with_cells(self, /, **columns: pl.Expr | pl.Series) -> "Table":
+        return replace(self, cells=self.cells.with_columns(each.alias(name) for name, each in columns.items()))
+
+    def take(self, rows: pl.Series) -> "Table":
+        return replace(self, cells=self.cells[rows], origins=self.row_numbers(rows) - self.first_row)
+
+    def row_numbers(self, rows: pl.Series) -> pl.Series:
+        """As a spreadsheet would show them."""
+        return (rows if self.origins is None else self.origins.gather(rows)).cast(pl.UInt32) + self.first_row
 
     @property
     def header(self) -> list[str]:
@@ -64,11 +76,16 @@ class Table:
         values = self.cells.get_column(column)
         if self.exact:
             return values.replace("", None), pl.repeat(False, len(values), eager=True)
-        read = on_distinct(values, lambda cell: pl.struct(id=clean_id(cell), ruined=is_ruined(cell)))
-        ruined = read.struct["ruined"]
+        read = (
+            values.unique().to_frame("cell").with_columns(id=clean_id(pl.col("cell")), ruined=is_ruined(pl.col("cell")))
+        )
+        if values.dtype == pl.String and read["id"].equals(read["cell"]) and not read["ruined"].any():
+            return values, pl.repeat(False, len(values), eager=True)
+        read = values.to_frame("cell").join(read, on="cell", how="left", maintain_order="left")
+        ruined = read["ruined"]
         if values.dtype.is_float():
             ruined |= values.fill_nan(None).abs() > 2.0 ** (53 if values.dtype == pl.Float64 else 24)
-        return read.struct["id"], ruined.fill_null(False)
+        return read["id"], ruined.fill_null(False)
 
     def filled_rows(self) -> pl.Series:
         """Whether each row holds data: empty rows do not, nor does a header repeated where files were joined."""
@@ -83,6 +100,16 @@ class Table:
 
 def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     """One table, or one for each sheet of a workbook."""
+    return [_without(table, options.ignore_column) for table in _read_tables(path, options)]
+
+
+def _without(table: Table, ignored: Sequence[str]) -> Table:
+    found = {find_column(table.header, name) for name in ignored}
+    cells = table.cells.drop(name for name in table.cells.columns if name in found)
+    return replace(table, cells=cells, nested=tuple(name for name in table.nested if name not in found))
+
+
+def _read_tables(path: Path, options: ReadOptions) -> list[Table]:
     try:
         data = path.read_bytes()
         if data.startswith(b"\x1f\x8b"):
@@ -159,7 +186,10 @@ def _sheets(path: Path, data: bytes, options: ReadOptions) -> Iterator[Table]:
         if scores := [header_score(row, known) for row in grid.head(SEARCHED_ROWS).rows()]:
             index = scores.index(max(scores))
             source = f"{path} (sheet {name!r})" if len(book.sheet_names) > 1 else str(path)
-            yield Table(source, name_columns(grid[index + 1 :], grid.row(index)), index + 2)
+            if is_data(grid.row(index), known):
+                yield Table(source, name_columns(grid, [""] * grid.width), headerless=True)
+            else:
+                yield Table(source, name_columns(grid[index + 1 :], grid.row(index)), index + 2)
 
 
 def _grid(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:

@@ -23,7 +23,7 @@ _WORDS = {
         shipping shipment dispatched despatched sent delivered delivery transit packed packing picked pickedup pickup
         collected ready preparing prepared scheduled awaiting waiting backorder backordered preorder ordered resolved
         archived notpaid partial outfordelivery notrefunded notreturned notcancelled notcanceled norefund
-        review restocked buyer verified submitted collection
+        review restocked buyer verified submitted collection pos
         abgeschlossen bezahlt versendet versandt verschickt geliefert zugestellt offen bearbeitung wartestellung
         ausstehend bestatigt erledigt fertiggestellt verkauf kauf neu
         livre livree expedie expediee paye payee termine terminee encours attente accepte acceptee valide validee
