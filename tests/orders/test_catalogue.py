@@ -60,3 +60,43 @@ def test_stock_and_numbered_categories_are_read_as_spreadsheets_write_them(save)
         ("10400", True),
         ("Tea 2.0", False),
     ]
+
+
+def test_a_catalogue_gives_every_fact_of_an_item(save):
+    text = (
+        "sku,categories,price,group,replaced_by,boost,unavailable_at,attributes,url\n"
+        'A,"Shirts, Sale",$9.50,tees,B,2,north|7,"{""size"": 1}",/a\n'
+    )
+    facts = {"price": 9.5, "group": "tees", "replaced_by": "B", "boost": 2, "unavailable_at": ("north", "7")}
+    assert read_catalogue([save(text)]) == [
+        ItemFacts("A", None, "Shirts", categories=("Shirts", "Sale"), attributes={"size": 1, "url": "/a"}, **facts)
+    ]
+
+
+@pytest.mark.parametrize(("other", "right"), [("Shirts", ("Shirts", "Sale")), ("Mugs", ("Shirts, Sale",))])
+def test_a_category_with_a_comma_is_several_where_its_parts_stand_alone_too(save, other, right):
+    assert read_catalogue([save(f'sku,category\nA,"Shirts, Sale"\nB,{other}\n')])[0].all_categories == right
+
+
+@pytest.mark.parametrize(
+    ("names", "yes", "no"),
+    [
+        ("stock,status", "3,active", "3,draft"),
+        ("Existencias,Activo", "3,sí", "0,sí"),
+        ("Qty on hand,is_discontinued", "3,0", "3,1"),
+        ("stock,in stock", "0,yes", "3,no"),
+        ("sold out,low stock amount", "no,0", "yes,5"),
+    ],
+)
+def test_stock_status_and_publishing_must_all_allow_a_sale(save, names, yes, no):
+    assert [item.available for item in read_catalogue([save(f"sku,{names}\nA,{yes}\nB,{no}\n")])] == [True, False]
+
+
+def test_an_item_is_on_sale_while_one_location_has_it(save):
+    items = read_catalogue([save("sku,location,available\nA,north,2\nA,south,0\nB,north,0\n")])
+    assert [(item.available, item.unavailable_at) for item in items] == [(True, ("south",)), (False, ("north",))]
+
+
+@pytest.mark.parametrize("total", ["Total,,9", ",Grand Total,9"])
+def test_a_total_is_no_item_but_a_product_may_be_named_so(save, total):
+    assert [item.item_id for item in read_catalogue([save(f"sku,name,stock\nA,Total,9\n{total}\n")])] == ["A"]

@@ -29,10 +29,10 @@ def known_names(options: ReadOptions) -> set[str]:
 
 def order_columns(header: Sequence[str], options: ReadOptions, chosen: _Chosen = _NONE_CHOSEN) -> Columns:
     wanted = given_columns(options)
-    given = {role: found for role, name in wanted.items() if (found := _find_given(header, name))}
+    given = {role: found for role, name in wanted.items() if (found := _find_given(header, role, name))}
     free = _by_key([name for name in header if name not in given.values()])
     columns = {role: found for role in NAMES if (found := _first(free, NAMES[role]))}
-    if "name" in free and (columns.get("item"), free.get("name")) in pairwise(
+    if "name" in free and (columns.get("item", ""), free["name"]) in pairwise(
         free.values()
     ):  # elsewhere it may be the customer's
         columns.setdefault("name", free["name"])
@@ -123,7 +123,7 @@ def given_columns(options: ReadOptions) -> Columns:
 
 def check_given_columns(header: Sequence[str], options: ReadOptions) -> None:
     for role, name in given_columns(options).items():
-        if not _find_given(header, name):
+        if not _find_given(header, role, name):
             raise FileError(f"There is no column {name!r} for --{role}-column; {columns_found(header)}.")
 
 
@@ -141,9 +141,10 @@ def columns_found(header: Sequence[str]) -> str:
     return f"the columns found are {listed}{' and more' if len(header) > 100 else ''}"
 
 
-def _find_given(header: Sequence[str], name: str) -> str | None:
+def _find_given(header: Sequence[str], role: str, name: str) -> str | None:
     """`Item 1 SKU` also names the one column that such numbered ones were stacked into."""
-    return find_column(header, name) or find_column(header, without_number(name))
+    stacked = find_column(header, without_number(name)) if role in LINE_ROLES else None
+    return find_column(header, name) or stacked
 
 
 def _let_names_stand_in(columns: Columns) -> None:

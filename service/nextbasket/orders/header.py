@@ -12,7 +12,7 @@ _VALUE = re.compile(r"[-+]?\d[\d.,]*|\d{1,4}[-/.]\w{1,3}[-/.]\d\d.*|[^@\s]+@[^@\
 
 
 def header_score(row: Sequence[str | None], known: set[str]) -> tuple[int, int]:
-    """The header is the first row with the most known names or, failing any, the most cells, with values counting half."""
+    """The header is the first row with the most known names or, failing any, the most cells. A value counts half."""
     keys = [squashed(cell[:200]) for cell in row if cell and cell.strip()]
     matches = len(known.intersection(keys))
     return (matches, 0) if matches > 1 else (0, 2 * len(keys) - _count_values(row))

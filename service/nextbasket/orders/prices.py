@@ -15,7 +15,9 @@ PRICE_DIGITS = 12  # significant ones of a computed price: the rest are rounding
 def price_columns(table: Table, columns: Columns, options: ReadOptions) -> dict[str, pl.Series]:
     """Those of `price`, `line_total`, the line's `discount` and `currency` that the file has."""
     roles = [role for role in ("price", "line_total", "discount") if role in columns]
-    found = {role: read_amounts(table.cells[columns[role]], table.separator, options) for role in roles}
+    found: dict[str, pl.Series] = {
+        role: read_amounts(table.cells[columns[role]], table.separator, options) for role in roles
+    }
     if "currency" in columns:
         found["currency"] = on_distinct(table.cells[columns["currency"]], word)
     return found

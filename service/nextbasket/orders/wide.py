@@ -19,7 +19,7 @@ def one_row_an_item(table: Table, options: ReadOptions) -> Table:
     for name in table.cells.columns:
         if number := re.search(r"(?<![\d(])\d{1,4}(?![\d)])", name):
             numbered[int(number[0])][without_number(name)] = name
-    if not numbered:
+    if not numbered or table.headerless:
         return table
     stems = list(dict.fromkeys(stem for names in numbered.values() for stem in names))
     roles = order_columns(stems, options)
@@ -27,6 +27,8 @@ def one_row_an_item(table: Table, options: ReadOptions) -> Table:
     named = options.item_column and without_number(options.item_column) != options.item_column
     if "item" not in roles or not (named or "item" not in plain):
         return table
+    if roles["item"] in (without_number(name or "") for name in (options.user_column, options.timestamp_column)):
+        return table  # all its columns are numbered, as in `field 1`, `field 2`
     stems = list(dict.fromkeys(name for role, name in roles.items() if role in LINE_ROLES))
     lines = [names for names in numbered.values() if roles["item"] in names]
     # A plain quantity or price beside them is the whole order's.

@@ -23,8 +23,8 @@ class Export:
         """That column's cells, null where they are empty or there is no such column."""
         name = self.name(*keys)
         if name is None:
-            return pl.repeat(None, self.cells.height, dtype=pl.String)
-        return pl.lit(self.cells.get_column(name).cast(pl.String).str.strip_chars().replace("", None))
+            return pl.repeat(None, pl.len(), dtype=pl.String)
+        return pl.nth(self.cells.get_column_index(name)).cast(pl.String).str.strip_chars().replace("", None)
 
 
 @dataclass(frozen=True)
