@@ -1,6 +1,5 @@
 """Magento's order items, where a configurable product or a bundle has a row and each of its parts another."""
 
-
 from nextbasket.platforms.exports import Export, Layout
 
 _PRODUCT_TYPES = ["simple", "configurable", "bundle", "grouped", "virtual", "downloadable", "giftcard"]
