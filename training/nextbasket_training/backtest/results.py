@@ -40,7 +40,7 @@ class Bin(msgspec.Struct):
 
 
 class Calibration(msgspec.Struct):
-    """Of `learned`, over the top 10, in bins of equal width."""
+    """Probabilities against what happened, in bins of equal width."""
 
     expected_error: float
     bins: list[Bin]
@@ -54,7 +54,7 @@ class Results(msgspec.Struct):
     baskets_by_history: dict[str, int]
     default_strategy: str
     strategies: dict[str, dict[int, AtK]]
-    calibration: Calibration
+    calibration: Calibration  # of `learned`, over the top 10
 
 
 def results_of(
@@ -104,13 +104,16 @@ def calibration_of(lists: Sequence[Sequence[Recommendation]], hits: Mask) -> Cal
     pairs = [
         pair for items, row in zip(lists, hits, strict=True) for pair in zip(items[:CALIBRATION_K], row, strict=False)
     ]
-    predicted, observed = np.array([item.score for item, _ in pairs]), np.array([hit for _, hit in pairs])
+    return binned(np.array([item.score for item, _ in pairs]), np.array([hit for _, hit in pairs]))
+
+
+def binned(predicted: Doubles, observed: Mask) -> Calibration:
     number = np.minimum(predicted * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
     bins = [
         Bin(float(predicted[number == n].mean()), float(observed[number == n].mean()), int((number == n).sum()))
         for n in np.unique(number)
     ]
-    return Calibration(sum(abs(b.predicted - b.observed) * b.items for b in bins) / max(len(pairs), 1), bins)
+    return Calibration(sum(abs(b.predicted - b.observed) * b.items for b in bins) / max(len(predicted), 1), bins)
 
 
 def _recall(found: Integers, sizes: Integers) -> float | None:
