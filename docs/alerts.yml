@@ -43,6 +43,19 @@ groups:
         annotations:
           summary: No basket is being posted. Drop this rule if orders arrive only by `nextbasket import`.
 
+      - alert: NextbasketWebhooksMissed
+        expr: sum by (platform) (increase(nextbasket_webhook_deliveries_total{outcome=~"refused|failed"}[1h])) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: Deliveries from {{ $labels.platform }} were not stored. Check the secret and Redis, then import an export.
+
+      - alert: NextbasketWebhooksSilent
+        expr: sum by (platform) (increase(nextbasket_webhook_deliveries_total{outcome="stored"}[1d])) == 0
+        for: 1d
+        labels: {severity: ticket}
+        annotations:
+          summary: Nothing has come from {{ $labels.platform }} for a day. It may have disabled the webhooks.
+
       - alert: NextbasketMaintenanceLate
         expr: time() - max(nextbasket_maintenance_last_success_timestamp_seconds) > 26 * 3600
         for: 2h

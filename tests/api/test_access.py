@@ -10,7 +10,9 @@ from tests.api.applications import application, caller
 from tests.servers import FULL_KEY, READ_KEY
 
 PUBLIC = {"health", "ready"}
+SIGNED = {"receive_shopify", "receive_woocommerce"}
 READABLE = {
+    "get_forecast",
     *("get_recommendations", "query_recommendations", "get_anonymous_recommendations"),
     *("query_anonymous_recommendations", "search_items", "get_item", "get_metrics", "get_status", "get_model"),
 }
@@ -25,6 +27,9 @@ def test_every_route_asks_for_the_right_key(service, name):
                     stranger.request(method, path, json={}, headers={"Authorization": f"Bearer {key}"}).status_code
                     for key in ("wrong", READ_KEY)
                 )
+                if called in SIGNED:  # they are off without a secret, and no key opens them
+                    assert (unknown, reader) == (404, 404), called
+                    continue
                 assert unknown == (200 if called in PUBLIC else 401), called
                 assert reader in ((200, 404) if called in PUBLIC | READABLE else (403,)), called
 

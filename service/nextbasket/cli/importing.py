@@ -53,13 +53,14 @@ def import_orders(
 
     async def load(engine: "Engine") -> None:
         from nextbasket.jobs import importing
+        from nextbasket.jobs.catalogues import import_catalogue
         from nextbasket.jobs.same_shop import require_same_shop
 
         if orders and not same_shop:
             await require_same_shop(engine, orders.item_ids, counts["baskets"])
         if items and not orders:
             catalogue.extend(files.catalogue(items, await _sold(engine), alone=True))
-        await engine.store.items.update(catalogue)
+        await import_catalogue(engine, catalogue, orders)
         if orders:
             with progress_bar("Importing baskets", counts["baskets"]) as advance:
                 report = await importing.import_orders(
@@ -94,6 +95,8 @@ async def _sold(engine: "Engine") -> set[str]:
 def _told(report: "ImportReport") -> Iterator[str]:
     yield f"Baskets stored: {report.stored:,}; already there: {report.already_stored:,}."
     for count, meaning in (
+        (report.delivered, "Baskets that webhooks had brought"),
+        (report.mended, "Baskets mended, as a webhook was missed"),
         (report.amended, "Baskets overwritten"),
         (report.completed, "Stored baskets that the file gave prices or a location"),
         (report.cancelled, "Stored baskets cancelled, as the file marks them refunded"),

@@ -1,7 +1,7 @@
 """`nextbasket serve` and `nextbasket key`."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,14 +18,15 @@ from nextbasket.cli.store_options import (
     store_location,
     store_place,
 )
+from nextbasket.platforms.aliases import Platform
 
 Port = Annotated[int, typer.Option(envvar="NEXTBASKET_PORT", min=0, max=65_535, help="0 takes any free port.")]
 
 
-def _keys(name: str, kind: str) -> Any:
-    variable = f"NEXTBASKET_{name.upper()}_KEY"
+def _secrets(name: str, kind: str) -> Any:
+    variable = f"NEXTBASKET_{name.upper().replace('-', '_')}"
     text = f"{kind} For several, repeat the option, or put spaces between them in the variable."
-    return typer.Option(f"--{name}-key", envvar=variable, metavar="KEY", help=text)
+    return typer.Option(f"--{name}", envvar=variable, metavar="KEY", help=text)
 
 
 def _path_prefix(text: str) -> str:
@@ -53,8 +54,16 @@ def serve(
         ),
     ] = "",
     workers: Annotated[int, typer.Option(envvar="NEXTBASKET_WORKERS", min=1, help="Processes; one for each core.")] = 1,
-    api_keys: Annotated[list[str] | None, _keys("api", "A key for every call.")] = None,
-    read_keys: Annotated[list[str] | None, _keys("read", "A key that reads recommendations, but no history.")] = None,
+    api_keys: Annotated[list[str] | None, _secrets("api-key", "A key for every call.")] = None,
+    read_keys: Annotated[
+        list[str] | None, _secrets("read-key", "A key that reads recommendations, but no history.")
+    ] = None,
+    shopify: Annotated[
+        list[str] | None, _secrets("shopify-secret", "Takes Shopify's webhooks, signed with this.")
+    ] = None,
+    woocommerce: Annotated[
+        list[str] | None, _secrets("woocommerce-secret", "Takes WooCommerce's webhooks, signed with this.")
+    ] = None,
     trust_durability: TrustDurability = False,
     log_reads: Annotated[
         bool, typer.Option("--log-reads", envvar="NEXTBASKET_LOG_READS", help="Log successful reads too.")
@@ -71,6 +80,7 @@ def serve(
         workers=workers,
         api_keys=api_keys or (),
         read_keys=read_keys or (),
+        webhook_secrets={"shopify": shopify or (), "woocommerce": woocommerce or ()},
         trust_durability=trust_durability,
         log_reads=log_reads,
         on_ready=lambda url: typer.echo(f"Serving on {url}\nUsing the store {store_place(redis_url, data_dir)}."),
@@ -88,6 +98,7 @@ def run_service(
     workers: int = 1,
     api_keys: Sequence[str] = (),
     read_keys: Sequence[str] = (),
+    webhook_secrets: Mapping[Platform, Sequence[str]] = {},
     trust_durability: bool = False,
     log_reads: bool = False,
     on_ready: Callable[[str], None],
@@ -118,6 +129,12 @@ def run_service(
             log_reads,
             path_prefix,
             StoreName("url" if redis_url else "embedded", store_location(redis_url, data_dir)),
+            # Anyone can sign with an empty secret, as an unset shell variable would give.
+            {
+                platform: kept
+                for platform, given in webhook_secrets.items()
+                if (kept := tuple(filter(str.strip, given)))
+            },
         )
         asyncio.run(check_start(settings))
         server.run(partial(create_app, settings), listener, workers, partial(on_ready, server.url_of(listener)))

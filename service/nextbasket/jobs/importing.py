@@ -14,6 +14,7 @@ from nextbasket.engine.processes import spare_cores
 from nextbasket.engine.results import Progress
 from nextbasket.engine.submissions import Submission, Submitted
 from nextbasket.jobs.bulk_edits import edit_in_bulk
+from nextbasket.jobs.known_orders import KnownOrders
 
 if TYPE_CHECKING:
     from nextbasket.orders import Orders
@@ -32,6 +33,8 @@ class ImportReport:
     cancelled: int = 0  # stored before, and refunded in the file
     stay_cancelled: int = 0  # in the file, but cancelled in the store
     forgotten: int = 0  # left out, as they date from before their customer was forgotten
+    delivered: int = 0  # known from webhooks
+    mended: int = 0  # known from webhooks, which had missed a change that the file shows
     conflicts: list[tuple[str, str]] = field(default_factory=list)  # user_id, basket_id
     # Likely duplicates: user_id, basket_id, and the id of the other basket of that day.
     duplicates_stored: list[tuple[str, str, str]] = field(default_factory=list)
@@ -76,7 +79,12 @@ async def import_orders(
             report.add(result)
         progress(sum(isinstance(entry, Basket) for submission in batch for entry in submission.entries))
 
-    await edit_in_bulk(engine, _submissions(orders), change, done, processes=processes)
+    known = KnownOrders(engine, orders)
+    await known.find()
+    await edit_in_bulk(engine, map(known.set_aside, _submissions(orders)), change, done, processes=processes)
+    await known.link_the_rest()
+    report.delivered, report.mended = known.basket_count, await known.mend()
+    progress(report.delivered)
     return report
 
 

@@ -59,6 +59,19 @@ class Orders:
         counted = self.skipped["reason"].value_counts().sort("count", "reason", descending=[True, False])
         return dict(counted.rows())
 
+    @cached_property
+    def last_order_us(self) -> int:
+        """The export was made no earlier than this. 0 without baskets."""
+        last_us: int = self._baskets.select(pl.max("timestamp")).item() or 0
+        return last_us
+
+    def heads(self, batch_size: int) -> Iterator[list[tuple[str, str, int | None]]]:
+        """Each order's user, basket id and time, in batches. A cancelled order has no time."""
+        for batch in self._baskets.select("user_id", "basket_id", "timestamp").iter_slices(batch_size):
+            yield batch.rows()
+        for start in range(0, len(self.cancelled), batch_size):
+            yield [(user_id, basket_id, None) for user_id, basket_id in self.cancelled[start : start + batch_size]]
+
     def histories(self) -> Iterator[tuple[str, list[Basket]]]:
         """Each user with their baskets, oldest first."""
         for user_id, owned in groupby(self._owned_baskets(), itemgetter(0)):

@@ -37,6 +37,11 @@ class CustomerLink(_Link, frozen=True, tag="customer"):
     merged: tuple[str, ...] = ()  # those who have since been merged into the owner
     merged_into: str | None = None  # the key of the customer who was kept
     forgotten_us: int | None = None  # by our clock
+    returned: bool = False  # has ordered again since
+
+    @property
+    def is_gone(self) -> bool:
+        return self.forgotten_us is not None and not self.returned
 
 
 class Trash(Struct, frozen=True, omit_defaults=True):

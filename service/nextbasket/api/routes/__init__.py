@@ -1,6 +1,6 @@
 """The routes. A handler's name is its operation's id, and its docstring its description."""
 
-from nextbasket.api.routes import baskets, experiments, forecasts, items, recommendations, service, users
+from nextbasket.api.routes import baskets, experiments, forecasts, items, recommendations, service, users, webhooks
 
 # The busiest come first, since a path is matched against each in turn.
 ROUTERS = [
@@ -10,5 +10,6 @@ ROUTERS = [
     users.router,
     items.router,
     experiments.router,
+    webhooks.router,
     service.router,
 ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from nextbasket.engine.webhooks.customers import Customers
+from nextbasket.engine.webhooks.identities import Identities
 from nextbasket.platforms.aliases import PLATFORMS, alias, kind_of
 from nextbasket.store.link_types import OrderLink, ProductLink
 from nextbasket.store.links import Links
@@ -11,15 +11,15 @@ from nextbasket.store.users import Users
 
 
 class Aliases:
-    def __init__(self, links: Links, users: Users, customers: Customers) -> None:
-        self._links, self._users, self._customers = links, users, customers
+    def __init__(self, links: Links, users: Users, identities: Identities) -> None:
+        self._links, self._users, self._identities = links, users, identities
 
     async def resolve(self, aliases: Collection[str]) -> dict[str, str]:
         """Our id for each alias that has one."""
         items = await self._links.read(ProductLink, (each for each in aliases if kind_of(each).startswith("Product")))
         orders = await self._links.read(OrderLink, (each for each in aliases if kind_of(each) == "Order"))
         customers = [each for each in aliases if kind_of(each) == "Customer"]
-        found = await self._customers.user_ids(customers)
+        found = await self._identities.user_ids(customers)
         found |= {key: link.item_id for key, link in items.items() if link.item_id}
         return found | {key: link.basket_id for key, link in orders.items() if link.basket_id}
 

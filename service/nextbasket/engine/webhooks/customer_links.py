@@ -55,6 +55,13 @@ def after_merge(link: CustomerLink, guest: str, account: str) -> CustomerLink:
     return replace(link, owner=owner, unmerged=unmerged, merged=merged)
 
 
+def after_own_merge(link: CustomerLink, guest: str, account: str) -> CustomerLink:
+    """Where the email was changed back meanwhile, the merge is to be reversed."""
+    if link.account == guest:
+        return with_persons(_with_account(link, guest, guest), [account])
+    return after_merge(link, guest, account)
+
+
 def without_person(link: CustomerLink, person: str) -> CustomerLink:
     return replace(link, unmerged={other: seen_us for other, seen_us in link.unmerged.items() if other != person})
 

@@ -32,18 +32,22 @@ def with_exported_basket(link: OrderLink, basket: Basket, owner: str, last_order
     if link.state is None:  # only its deletion or a refund has come
         link = replace(link, basket_id=basket.basket_id, owner=owner, state=state_of(basket))
     assert link.state is not None
-    state, exported = link.state, exported_at(link.state, basket, last_order_us)
+    state, exported = link.state, _exported(link.state, basket, last_order_us)
+    previous_us = link.exported.at_us if link.exported else 0
     content = content_of(Meaning.PURCHASE, basket.items)
-    is_news = content not in link.contents and not (link.exported and link.exported.at_us > exported.at_us)
-    is_newer = state.updated_us <= exported.at_us
+    is_unseen = content not in link.contents and exported.at_us >= previous_us
+    is_newer = max(state.updated_us, previous_us) < exported.at_us
+    is_as_placed = state.updated_us <= state.created_us  # so no export is older
+
     link = replace(link, trash=trash.after_change(link.trash, exported.at_us, None, 0))
-    if is_newer and state.updated_us < exported.at_us and owner not in link.former_owners:
-        link = with_owner(link, owner)
-    if is_newer and state.meaning is Meaning.UNPAID and state.updated_us < exported.at_us:
+    if is_newer and owner not in (link.owner, *link.former_owners):
+        link = replace(with_owner(link, owner), state=replace(state, updated_us=exported.at_us))
+    was_paid_since = state.meaning is Meaning.UNPAID and is_newer
+    was_edited_since = state.meaning is Meaning.PURCHASE and is_unseen and (is_newer or is_as_placed)
+    if was_paid_since or was_edited_since:
         return _mended(link, basket, exported)
-    if is_news and is_newer and state.meaning is Meaning.PURCHASE:
-        return _mended(link, basket, exported)
-    if is_news and state.gross and state.refund_ids:  # only the export says which units were refunded
+    shows_refunds = is_unseen or (is_newer and basket.items != ordered_units(state.lines))
+    if state.gross and state.refund_ids and shows_refunds:  # only the export says which units were refunded
         return replace(remembering(link, content), exported=exported)
     return link
 
@@ -64,17 +68,18 @@ def with_exported_cancellation(
     return replace(remembering(link, cancelled), cancelled_us=max(now_us, link.state.updated_us))
 
 
-def with_earlier_import(link: OrderLink, basket: Basket, last_order_us: int) -> OrderLink:
+def with_earlier_import(link: OrderLink, basket: Basket, name: OrderName) -> OrderLink:
     """The first delivery of an imported order wins, unless it shows the order just as it was placed."""
     assert link.state is not None
-    state, exported = link.state, exported_at(link.state, basket, last_order_us)
+    state, exported = link.state, _exported(link.state, basket, name.exported_us)
     if state.updated_us <= state.created_us < exported.at_us and state.meaning is not Meaning.CANCELLED:
+        link = with_owner(link, name.owner) if link.owner else link
         return _mended(link, basket, replace(exported, at_us=state.updated_us))
     link = remembering(link, content_of(Meaning.PURCHASE, basket.items))
     return replace(link, exported=exported) if state.gross else link
 
 
-def exported_at(state: OrderState, basket: Basket, last_order_us: int) -> Exported:
+def _exported(state: OrderState, basket: Basket, last_order_us: int) -> Exported:
     """Counted from the order's own time on both sides, so that the file's time zone does not matter."""
     return Exported(state.created_us + max(0, last_order_us - basket.timestamp_us - _ROUNDING_US), dict(basket.items))
 

@@ -57,8 +57,7 @@ class OrderBaskets:
         person, heir = digest(user_id), owner_id and digest(owner_id)
         await self._people.register([owner_id] if owner_id else [])
         link = await self._links.edit_one(OrderLink, alias, lambda link: handed_over(link, person, heir, now_us()))
-        if not await self._writer.users.basket_counts([user_id]):
-            await self._people.unlink(user_id, owner_id)
+        await self._people.tidy([user_id])
         return link
 
 

@@ -37,10 +37,11 @@ class Orders:
             ended = trash.after_change(link.trash, change.state.updated_us, change.restored_by, now_us())
             link = replace(link, basket_id=link.basket_id or change.basket_id, trash=ended)
             if is_first and imported:
-                link = exported_orders.with_earlier_import(link, imported, name.exported_us)
+                link = exported_orders.with_earlier_import(link, imported, name)
             return replace(link, cancelled_us=name.cancelled_us) if is_first else link
 
         link = await self._settle(change.alias, update, user_id)
+        await self._people.tidy([user_id] if user_id and link.owner != owner else [])
         if not link.owner:
             raise IgnoredError("forgotten_customer")
         if link.state and link.state.updated_us > change.state.updated_us:

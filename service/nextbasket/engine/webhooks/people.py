@@ -5,6 +5,7 @@ from functools import partial
 
 from nextbasket.engine import edits, merging
 from nextbasket.engine.clock import now_us
+from nextbasket.engine.submissions import owners
 from nextbasket.engine.webhooks.hand_over import handed_over
 from nextbasket.engine.writer import Writer
 from nextbasket.store.link_types import AnyLink, CustomerLink, OrderLink, OrderName, Person, digest
@@ -43,6 +44,14 @@ class People:
         moved = await merging.merge(self._writer, guest_id, account_id)
         await self.unlink(guest_id, account_id)
         return moved
+
+    async def tidy(self, user_ids: Iterable[str]) -> None:
+        """Unlinks those whom a delivery registered just as they were merged or forgotten."""
+        user_ids = list(user_ids)
+        empty = list(set(user_ids) - (await self._writer.users.basket_counts(user_ids)).keys())
+        for user_id, heir_id in zip(empty, await owners(self._writer, [(each, 0) for each in empty]), strict=True):
+            if heir_id != user_id:
+                await self.unlink(user_id, heir_id)
 
     async def unlink(self, user_id: str, heir_id: str | None = None) -> None:
         """Points the user's links to the account that they were merged into, or else empties them."""

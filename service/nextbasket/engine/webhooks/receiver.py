@@ -6,6 +6,7 @@ from nextbasket.engine.draft import Draft
 from nextbasket.engine.live_shop import LiveShop
 from nextbasket.engine.webhooks.aliases import Aliases
 from nextbasket.engine.webhooks.customers import Customers
+from nextbasket.engine.webhooks.identities import Identities
 from nextbasket.engine.webhooks.order_baskets import OrderBaskets
 from nextbasket.engine.webhooks.orders import Orders
 from nextbasket.engine.webhooks.people import People
@@ -20,10 +21,11 @@ class Receiver:
         """`report` is told of each committed draft."""
         self.people = People(store.links, writer)
         self.baskets = OrderBaskets(store.links, writer, self.people, report)
-        self._customers = Customers(store.links, writer, self.people)
+        identities = Identities(store.links, self.people)
+        self._customers = Customers(writer, self.people, identities)
         self._orders = Orders(store.links, writer, self.people, self.baskets)
         self._products = Products(store, live_shop)
-        self.aliases = Aliases(store.links, store.users, self._customers)
+        self.aliases = Aliases(store.links, store.users, identities)
 
     async def receive(self, event: events.Event) -> None:
         """Returns once the event is stored durably. Raises IgnoredError."""

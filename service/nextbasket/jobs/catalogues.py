@@ -1,0 +1,28 @@
+"""Loading a catalogue file, without undoing what webhooks have said of an item since."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from nextbasket.engine.engine import Engine
+from nextbasket.engine.webhooks.exported_orders import MAX_ZONE_OFFSET_US
+from nextbasket.platforms.aliases import PLATFORMS
+from nextbasket.shop.item import ItemFacts
+from nextbasket.store.link_types import CatalogueExport, digest
+
+if TYPE_CHECKING:
+    from nextbasket.orders import Orders
+
+
+async def import_catalogue(engine: Engine, items: Sequence[ItemFacts], orders: "Orders | None") -> None:
+    """A catalogue has no time. It counts as new as the orders that came with it when it was first imported."""
+    exported_us = max(0, orders.last_order_us - MAX_ZONE_OFFSET_US) if orders else 0
+    if items and ((orders and orders.platform in PLATFORMS) or await engine.store.links.any()):
+        first = await engine.store.links.edit_one(
+            CatalogueExport,
+            digest(msgspec.json.encode(items).decode()),
+            lambda seen: seen if seen.exported_us else CatalogueExport(exported_us),
+        )
+        exported_us = first.exported_us
+    await engine.store.items.update(items, exported_us=exported_us)
