@@ -7,13 +7,14 @@ import numpy as np
 from nextbasket.arrays import Indices, Mask
 from nextbasket.scoring.query import Query, Rule
 from nextbasket.shop.shop import Shop
+from nextbasket.shop.variants import NO_GROUP
 
 NEW_VARIANTS = 1  # of a group in a list, where the query gives no `max_per_group`
-_CHUNK = 32  # most lists are full long before their candidates run out
+_CHUNK = 20  # most lists are full long before their candidates run out
 
 
 class Taken(NamedTuple):
-    places: list[int]  # among the items offered
+    positions: list[int]
     passed_over: dict[Rule, int]  # for each cap that refused an item, how many had been taken when it first did
 
 
@@ -26,45 +27,51 @@ class Caps:
         self._per_group, self._per_category = query.max_per_group or NEW_VARIANTS, query.max_per_category
         self._in_group: dict[int, int] = {}
         self._in_category: dict[str, int] = {}
+        self._full_categories: set[str] = set()
 
     @staticmethod
     def apply_to(shop: Shop, query: Query) -> bool:
         return query.max_per_category is not None or bool(shop.catalogue.relations.variants)
 
-    def take(self, rows: Indices, bought: Mask, count: int) -> Taken:
-        """Adds the first `count` of these items that fit. `bought` marks those that the customer has bought."""
-        taken, in_group, in_category = Taken([], {}), self._in_group, self._in_category
-        groups = self._variants.groups_of(rows)
-        if self._spares_bought:
-            groups[bought] = 0
-        for start in range(0, len(rows), _CHUNK):
-            chunk = slice(start, start + _CHUNK)
-            labels = self._shop.catalogue.categories.of(rows[chunk]) if self._per_category else [()] * _CHUNK
-            for place, (group, categories) in enumerate(zip(groups[chunk].tolist(), labels, strict=False), start):
-                if group and in_group.get(group) == self._per_group:
-                    taken.passed_over.setdefault("max_per_group", len(taken.places))
-                elif categories and self._per_category in map(in_category.get, categories):
-                    taken.passed_over.setdefault("max_per_category", len(taken.places))
+    def take(self, item_rows: Indices, order: Indices, bought: int, count: int) -> Taken:
+        """Adds the first `count` items that fit. `order` has positions in `item_rows`, of which the first `bought`
+        are items that the customer has bought."""
+        positions: list[int] = []
+        passed_over: dict[Rule, int] = {}
+        in_group, in_category, spared = self._in_group, self._in_category, bought if self._spares_bought else 0
+        for start in range(0, len(order), _CHUNK):
+            chunk = order[start : start + _CHUNK]
+            rows = item_rows.take(chunk)
+            labels = self._shop.catalogue.categories.of(rows) if self._per_category else [()] * len(rows)
+            groups = self._variants.groups_of(rows).tolist()
+            for position, group, categories in zip(chunk.tolist(), groups, labels, strict=True):
+                counted = group != NO_GROUP and position >= spared
+                if counted and in_group.get(group) == self._per_group:
+                    passed_over.setdefault("max_per_group", len(positions))
+                elif not self._full_categories.isdisjoint(categories):
+                    passed_over.setdefault("max_per_category", len(positions))
                 else:
-                    in_group[group] = in_group.get(group, 0) + 1
+                    positions.append(position)
+                    if len(positions) == count:
+                        return Taken(positions, passed_over)
+                    if counted:
+                        in_group[group] = in_group.get(group, 0) + 1
                     for category in categories:
-                        in_category[category] = in_category.get(category, 0) + 1
-                    taken.places.append(place)
-                    if len(taken.places) == count:
-                        return taken
-        return taken
+                        in_category[category] = held = in_category.get(category, 0) + 1
+                        if held == self._per_category:
+                            self._full_categories.add(category)
+        return Taken(positions, passed_over)
 
     def fill(self, pool: Mask, count: int) -> Indices:
         """Adds and returns the best sellers that still fit, up to `count`, of the rows that `pool` marks."""
         shop, added = self._shop, list[int]()
         while len(added) < count:
             full_groups = [group for group, held in self._in_group.items() if held == self._per_group]
-            full_categories = tuple(name for name, held in self._in_category.items() if held == self._per_category)
             pool[self._variants.members(np.array(full_groups, np.intp))] = False
-            if not len(rows := (pool & ~shop.catalogue.categories.any_of(full_categories)).nonzero()[0]):
+            if not len(rows := (pool & ~shop.catalogue.categories.any_of(tuple(self._full_categories))).nonzero()[0]):
                 break
             rows = shop.market.best(rows, _CHUNK * count)
             pool[rows] = False
             rows = rows[shop.on_sale(rows)]
-            added += rows[self.take(rows, np.zeros(len(rows), bool), count - len(added)).places].tolist()
+            added += rows[self.take(rows, np.arange(len(rows)), 0, count - len(added)).positions].tolist()
         return np.array(added, np.intp)

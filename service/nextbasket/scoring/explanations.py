@@ -49,13 +49,14 @@ def explanations(
     collective = empg.collective_rate(when, np.maximum(baskets, 1), figures)
     network, correlation = terms(candidates.state[owner], candidates.item_index[chosen])
     cycles, at_s, stored_terms = cycles_of(bought, figures), candidates.at_s[owner], candidates.terms.take(chosen)
+    current = cycles.is_current(bought, at_s) & ~history.given_up
     evidence = _Evidence(
         purchases=when.k,
         last_s=history.last_bought_s,
         visits=bought["visits"],
         due_s=cycles.due_s(bought),
         interval_days=cycles.usual_days,
-        is_due=cycles.is_current(bought, at_s) & (at_s - bought["last_s"] >= DUE_FROM * DAY_SECONDS * cycles.days),
+        is_due=current & (at_s - bought["last_s"] >= DUE_FROM * DAY_SECONDS * cycles.days),
         quantity=_usual_quantity(bought),
         empg_rate=empg.empg_rate(empg.personal_rate(when), collective, empg_threshold) * (when.k > 0),
         network=network * (baskets > 0),

@@ -29,7 +29,7 @@ def allowed_rows(shop: Shop, query: Query, profile: ProfileArrays, cycles_of: Cy
     if query.allow is not None:
         allowed = _only(allowed, shop.items.known(query.allow))
     if query.mode != "all" or query.due_within_days is not None:
-        _, purchases = all_purchases(shop, profile, query.at_us / SECOND_US)
+        purchases = all_purchases(shop, profile)
         bought, rows = purchases.rows, purchases.item_rows
         if query.mode == "new":
             allowed[rows] = False
@@ -39,7 +39,7 @@ def allowed_rows(shop: Shop, query: Query, profile: ProfileArrays, cycles_of: Cy
             in_time = due_s <= at_s + query.due_within_days * DAY_SECONDS
             if query.due_after_us is not None:
                 in_time &= due_s > query.due_after_us / SECOND_US
-            allowed = _only(allowed, rows[in_time & cycles.is_current(bought, at_s)])
+            allowed = _only(allowed, rows[in_time & cycles.is_current(bought, at_s) & ~purchases.given_up])
         elif query.mode == "repeat":
             allowed = _only(allowed, rows)
     if query.exclude or query.cart:
@@ -60,6 +60,8 @@ def _left_out(shop: Shop, query: Query) -> Indices:
 
 def eligible(shop: Shop, masks: Sequence[Mask | None], owner: Indices, item_rows: Indices) -> Mask:
     """For each candidate of a batch, from each request's `allowed_rows`."""
+    if masks[0] is not None and all(mask is masks[0] for mask in masks):
+        return masks[0].take(item_rows)
     passed = ~shop.catalogue.hidden.take(item_rows)
     for number, mask in enumerate(masks):
         if mask is not None:

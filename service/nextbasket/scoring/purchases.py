@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextbasket.arrays import Doubles, Indices, Mask, Records
+from nextbasket.arrays import Indices, Mask, Records
 from nextbasket.customers.baskets import DAY_SECONDS
 from nextbasket.customers.inheritance import as_one_item
 from nextbasket.customers.profile import ProfileArrays, joined
-from nextbasket.scoring import empg
+from nextbasket.scoring.cells import cells_of, greatest_in_cell
 from nextbasket.scoring.due import GIVEN_UP_CYCLES
-from nextbasket.scoring.ranking import MAX_BATCH
 from nextbasket.shop.shop import Shop
+
+_FIRST_CYCLE_SECONDS = 30 * DAY_SECONDS  # stands in for the gap of a variant that was bought once
 
 
 class Purchases(NamedTuple):
@@ -25,32 +26,33 @@ class Purchases(NamedTuple):
     item_rows: Indices
     last_bought: Indices  # the position of the stored row that holds its last purchase: its own, or a predecessor's
     waits_since: Indices  # the same for the purchase from which it falls due, which may be another variant's
+    given_up: Mask  # a variant that the customer has left for another; it does not fall due
 
 
-def purchases(shop: Shop, stored: Records, owner: Indices, at_s: Doubles) -> Purchases:
-    """`at_s` is by owner. Raises ShopBehindError."""
+def purchases(shop: Shop, stored: Records, owner: Indices) -> Purchases:
+    """Raises ShopBehindError."""
     positions, relations = np.arange(len(stored)), shop.catalogue.relations
-    bought = Purchases(stored, owner, shop.items.find(stored["key"]), positions, positions)
+    bought = Purchases(stored, owner, shop.items.find(stored["key"]), positions, positions, np.zeros(len(stored), bool))
     if relations.successors:
         bought = _inherited(shop, bought)
     if relations.variants:
-        bought = _restarted(shop, bought, at_s)
+        bought = _restarted(shop, bought)
     return bought
 
 
-def all_purchases(shop: Shop, profile: ProfileArrays, at_s: float) -> tuple[Records, Purchases]:
-    """One customer's stored rows, of the head and the tail, and their purchases."""
+def all_purchases(shop: Shop, profile: ProfileArrays) -> Purchases:
+    """One customer's, from the head and the tail."""
     stored = joined([profile.rows, profile.tail_rows])
-    return stored, purchases(shop, stored, np.zeros(len(stored), np.intp), np.array([at_s]))
+    return purchases(shop, stored, np.zeros(len(stored), np.intp))
 
 
 def _inherited(shop: Shop, bought: Purchases) -> Purchases:
     heirs = shop.catalogue.relations.successors.current(bought.item_rows)
     if (heirs == bought.item_rows).all():
         return bought
-    rows, kept = bought.rows.take(bought.last_bought), np.ones(len(heirs), bool)
+    rows, kept = _writable(bought.rows), np.ones(len(heirs), bool)
     rows["key"] = shop.items.keys.take(heirs)
-    cells = heirs * MAX_BATCH + bought.owner
+    cells = cells_of(heirs, bought.owner)
     order = np.lexsort((heirs == bought.item_rows, rows["last_basket"], cells))
     has_later = np.append(cells[order[1:]] == cells[order[:-1]], False)
     # Each round folds the earliest row that is left of each heir into the next.
@@ -60,35 +62,32 @@ def _inherited(shop: Shop, bought: Purchases) -> Purchases:
         rows[later] = as_one_item(rows[earlier], rows[later])
         kept[earlier] = has_later[earliest] = False
     positions = kept.nonzero()[0]
-    return Purchases(rows.take(positions), bought.owner[kept], heirs[kept], positions, positions)
+    return Purchases(rows.take(positions), bought.owner[kept], heirs[kept], positions, positions, bought.given_up[kept])
 
 
-def _restarted(shop: Shop, bought: Purchases, at_s: Doubles) -> Purchases:
+def _restarted(shop: Shop, bought: Purchases) -> Purchases:
     """Moves a variant's purchases forward in time, so that the last falls on that of its group."""
     groups = shop.catalogue.relations.variants.groups_of(bought.item_rows)
-    variants, last_s = groups.nonzero()[0], bought.rows["last_s"]
-    cells = groups.take(variants) * MAX_BATCH + bought.owner.take(variants)
-    order = np.lexsort((shop.items.keys.take(bought.item_rows.take(variants)), last_s.take(variants), cells))
-    variants, cells = variants.take(order), cells.take(order)
-    latest = variants.take(cells.searchsorted(cells, side="right") - 1)
-    behind = last_s.take(variants) < last_s.take(latest)
-    if not behind.any():
+    variants = groups.nonzero()[0]
+    last_s = bought.rows["last_s"].take(variants).astype(np.int64)
+    latest = greatest_in_cell(cells_of(groups.take(variants), bought.owner.take(variants)), last_s)
+    delay_s = last_s.take(latest) - last_s
+    if not len(behind := delay_s.nonzero()[0]):
         return bought
-    variants, latest = variants[behind], latest[behind]
-    current = ~_given_up(shop, bought, variants, at_s)
-    variants, latest = variants[current], latest[current]
-    rows, waits_since = np.frombuffer(bytearray(bought.rows.data), bought.rows.dtype), bought.waits_since.copy()
-    delay_s = last_s.take(latest) - last_s.take(variants)
+    variants, latest, delay_s = variants.take(behind), variants.take(latest.take(behind)), delay_s.take(behind)
+    own = bought.rows.take(variants)
+    gaps = own["visits"].astype(np.int64) - 1
+    cycle_s = np.where(gaps > 0, (own["last_s"] - own["first_s"]) / np.maximum(gaps, 1), _FIRST_CYCLE_SECONDS)
+    current = delay_s < GIVEN_UP_CYCLES * cycle_s
+    rows, waits_since, given_up = _writable(bought.rows), bought.waits_since.copy(), bought.given_up.copy()
+    given_up[variants] = ~current
+    variants, delay_s = variants[current], delay_s[current].astype(np.uint32)
     rows["first_s"][variants] += delay_s
     rows["last_s"][variants] += delay_s
-    waits_since[variants] = bought.last_bought.take(latest)
-    return bought._replace(rows=rows, waits_since=waits_since)
+    waits_since[variants] = bought.last_bought.take(latest[current])
+    return bought._replace(rows=rows, waits_since=waits_since, given_up=given_up)
 
 
-def _given_up(shop: Shop, bought: Purchases, positions: Indices, at_s: Doubles) -> Mask:
-    """A variant that the customer has left for another must not fall due again along with it."""
-    figures = shop.market.figures(bought.item_rows.take(positions))
-    rows = bought.rows.take(positions)
-    silent_days = (at_s.take(bought.owner.take(positions)) - rows["last_s"]) / DAY_SECONDS
-    given_up: Mask = silent_days >= GIVEN_UP_CYCLES * empg.usual_interval_days(rows, figures)
-    return given_up
+def _writable(rows: Records) -> Records:
+    """`copy`, which is slow for records."""
+    return np.frombuffer(bytearray(rows.tobytes()), rows.dtype)

@@ -39,10 +39,8 @@ def listings(candidates: Candidates, scores: Floats, strategy: Strategy, usual_b
         refill = NO_ROWS
         if Caps.apply_to(shop, query):
             caps = Caps(shop, query)
-            places, passed_over = caps.take(
-                candidates.item_rows[order], order < len(candidates.bought), query.k or MAX_K
-            )
-            order = order[places]
+            positions, passed_over = caps.take(candidates.item_rows, order, len(candidates.bought), query.k or MAX_K)
+            order = np.array(positions, np.intp)
             if query.k and len(order) < query.k and passed_over and takes_any:
                 refill = caps.fill(_not_yet_scored(candidates, number), query.k - len(order))
         if (k := query.k) is None:

@@ -1,31 +1,26 @@
 """The candidates stage: the customer's items, the model's suggestions, the best sellers and the cart's companions."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from nextbasket.arrays import Indices, Mask
 from nextbasket.customers.baskets import SECOND_US
 from nextbasket.customers.profile import HEAD_ROWS, TERMS, ProfileArrays, arrays_of, embedding_type, joined, strongest
-from nextbasket.limits import MAX_K
 from nextbasket.scoring.candidates import Candidates
-from nextbasket.scoring.carts import NO_ROWS, Carts
+from nextbasket.scoring.carts import Carts
+from nextbasket.scoring.cells import cells_of, first_in_cell
 from nextbasket.scoring.due import CyclesOf, cycles_by_formula
-from nextbasket.scoring.filters import allowed_rows, best_sellers, eligible
+from nextbasket.scoring.filters import allowed_rows, eligible
 from nextbasket.scoring.newcomers import Newcomers
+from nextbasket.scoring.offers import networks_best, shops_offers
 from nextbasket.scoring.purchases import purchases
 from nextbasket.scoring.query import Query
-from nextbasket.scoring.ranking import MAX_BATCH, top_cells
 from nextbasket.scoring.request import Request
 from nextbasket.scoring.variants import VariantOffers
 from nextbasket.scoring.vocabulary import Vocabulary
 from nextbasket.shop.figures import drop_trends
 from nextbasket.shop.shop import Shop
-
-BEST_SELLERS = MAX_K
-NETWORK_CANDIDATES = 300
-BOOSTED_CANDIDATES = 2_000
-_PLACE_BITS = 24
 
 
 class Selector:
@@ -47,18 +42,22 @@ class Selector:
         relations = shop.catalogue.relations
         if self._vocabulary.successors is not relations.successors:
             self._vocabulary.follow(relations.successors)
-        usual_sellers = best_sellers(shop, None, BEST_SELLERS, MAX_K)
         profiles, scored, masks, offers = [], [], [], []
-        for number, request in enumerate(requests):
+        shared: dict[Hashable, tuple[Mask | None, Indices]] = {}
+        for number, (request, query) in enumerate(zip(requests, queries, strict=True)):
             profile = arrays_of(request.head, request.tail, self._embedding)
-            allowed = allowed_rows(shop, request.query, profile, self._cycles_of)
-            with_tail = request.tail and (exhaustive or request.query.narrow)
+            # Requests whose filters say nothing about the customer share their work.
+            lacking = query.location in shop.catalogue.unavailable_at
+            personal = query.narrow or query.exclude or query.cart
+            filters = number if personal else (query.k, query.exclude_categories, lacking and query.location)
+            if filters not in shared:
+                allowed = allowed_rows(shop, query, profile, self._cycles_of)
+                shared[filters] = allowed, shops_offers(shop, query, allowed)
+            allowed, offered = shared[filters]
+            with_tail = request.tail and (exhaustive or query.narrow)
             scored.append(self._with_tail(profile, None if exhaustive else allowed) if with_tail else profile)
-            offered = usual_sellers if allowed is None else self._allowed_sellers(request.query, allowed)
             if exhaustive:
-                offered = np.concatenate([offered, self._networks_best(profile, allowed)])
-            if relations.boosts:
-                offered = np.concatenate([offered, self._boosted(allowed)])
+                offered = np.concatenate([offered, networks_best(shop, self._vocabulary, profile, allowed)])
             if refills:
                 offered = np.concatenate([offered, refills[number]])
             profiles.append(profile)
@@ -80,7 +79,7 @@ class Selector:
         suggested, embedding = joined(suggestions), joined(embeddings)
         at_s, numbers = np.array([query.at_us / SECOND_US for query in queries]), np.arange(len(queries))
         stored = joined(own_rows)
-        own = purchases(shop, stored, numbers.repeat(list(map(len, own_rows))), at_s)
+        own = purchases(shop, stored, numbers.repeat(list(map(len, own_rows))))
         sources = [
             (own.owner, own.item_rows),
             (numbers.repeat(list(map(len, suggestions))), vocabulary.item_rows[suggested["item_index"]]),
@@ -89,11 +88,11 @@ class Selector:
         if len(cart.owner):
             sources.append(self._carts.companions(cart))
         if shop.catalogue.relations.variants:
-            sources.append(self._variants.of(own))
+            sources.append(self._variants.of(own, len(queries)))
         owner, rows = map(np.concatenate, zip(*sources, strict=True))
 
         allowed = eligible(shop, masks, owner, rows)
-        kept = allowed & _first_mentions(rows * MAX_BATCH + owner)
+        kept = allowed & first_in_cell(cells_of(rows, owner))
         kept[: len(own.rows)] = True
         no_terms = np.zeros(len(rows) - len(own.rows) - len(suggested), TERMS)
         terms = joined([joined(own_terms).take(own.last_bought), suggested["terms"], no_terms])
@@ -135,33 +134,3 @@ class Selector:
             added = added.compress(strongest(added, room))
         terms = joined([profile.terms, np.zeros(len(added), TERMS)])
         return profile._replace(rows=joined([profile.rows, added]), terms=terms)
-
-    def _allowed_sellers(self, query: Query, allowed: Mask) -> Indices:
-        if query.mode == "repeat" or query.due_within_days is not None:
-            return NO_ROWS
-        return best_sellers(self._shop, allowed, BEST_SELLERS, query.k or BEST_SELLERS // 2)
-
-    def _boosted(self, allowed: Mask | None) -> Indices:
-        rows = self._shop.catalogue.relations.boosts.raised
-        if len(rows) <= BOOSTED_CANDIDATES:
-            return rows
-        rows = rows[~self._shop.catalogue.hidden[rows] if allowed is None else allowed[rows]]
-        return self._shop.market.best(rows, BOOSTED_CANDIDATES)
-
-    def _networks_best(self, profile: ProfileArrays, allowed: Mask | None) -> Indices:
-        (state,), rows = profile.embedding["state"].astype(np.float32), self._vocabulary.item_rows
-        if not state.any():
-            return NO_ROWS
-        logits = self._vocabulary.tables.output[: len(rows)] @ state
-        logits[self._shop.catalogue.hidden[rows] if allowed is None else ~allowed[rows]] = -np.inf
-        _, best = top_cells(logits[None], NETWORK_CANDIDATES, above=-np.inf)
-        return rows.take(best)
-
-
-def _first_mentions(cells: Indices) -> Mask:
-    """Sorts each cell together with its place, which takes no memory that grows with the catalogue."""
-    keys = cells << _PLACE_BITS | np.arange(len(cells))
-    keys.sort()
-    sorted_cells, first = keys >> _PLACE_BITS, np.ones(len(cells), bool)
-    first[keys[1:][sorted_cells[1:] == sorted_cells[:-1]] & (1 << _PLACE_BITS) - 1] = False
-    return first

@@ -4,10 +4,12 @@ import numpy as np
 
 from nextbasket.arrays import Floats, Indices
 from nextbasket.scoring.candidates import Candidates
+from nextbasket.scoring.cells import cells_of, greatest_in_cell
 from nextbasket.scoring.purchases import Purchases
-from nextbasket.scoring.ranking import MAX_BATCH
+from nextbasket.scoring.ranking import ranked
 from nextbasket.scoring.vocabulary import Vocabulary
 from nextbasket.shop.shop import Shop
+from nextbasket.shop.variants import NO_GROUP
 
 OFFERING_ITEMS = 6  # of a customer's, whose groups offer candidates
 SWITCH_SHARE = 0.05  # of a bought variant's score, for the other one of a pair; see docs/merchandising.md
@@ -22,13 +24,12 @@ class VariantOffers:
         self._made_for: object = None
         self._offered = np.zeros((0, len(_OFFERED_PLACES)), np.intp)  # item rows, by group
 
-    def of(self, bought: Purchases) -> tuple[Indices, Indices]:
+    def of(self, bought: Purchases, requests: int) -> tuple[Indices, Indices]:
         """Owners and item rows, with repeats, from the groups that each customer bought last."""
         groups = self._shop.catalogue.relations.variants.groups_of(bought.item_rows)
-        variants = groups.nonzero()[0]
-        owner = bought.owner.take(variants)
-        latest_first = ((owner << 32) - bought.rows["last_s"].take(variants)).argsort(kind="stable")
-        offering = variants.take(latest_first[np.arange(len(owner)) - owner.searchsorted(owner) < OFFERING_ITEMS])
+        last_basket = bought.rows["last_basket"].astype(np.float32)
+        latest_first = ranked(last_basket, bought.owner, groups != NO_GROUP, requests)
+        offering = np.concatenate([positions[:OFFERING_ITEMS] for positions in latest_first])
         rows = self._table().take(groups.take(offering), axis=0)
         return bought.owner.take(offering).repeat(rows.shape[1]), rows.ravel()
 
@@ -50,15 +51,12 @@ def with_variant_evidence(candidates: Candidates, scores: Floats) -> Floats:
     variants = candidates.shop.catalogue.relations.variants
     groups = variants.groups_of(candidates.item_rows)
     members = groups.nonzero()[0]
-    cells = groups.take(members) * MAX_BATCH + candidates.owner.take(members)
-    bought = int(members.searchsorted(len(candidates.bought)))  # the customers' own items come first
-    if not bought:
-        return scores
-    order = np.lexsort((scores.take(members[:bought]), cells[:bought]))
-    bought_cells, bought_members = cells.take(order), members.take(order)
-    last_of_cell = bought_cells.searchsorted(cells, side="right") - 1
-    favourites = bought_members.take(last_of_cell)
-    others = (bought_cells.take(last_of_cell) == cells) & (favourites != members)
+    bought = members < len(candidates.bought)
+    # Scores are not negative, so their bits compare as they do.
+    evidence = (scores.take(members).view(np.int32).astype(np.int64) + 1) * bought
+    places = greatest_in_cell(cells_of(groups.take(members), candidates.owner.take(members)), evidence)
+    favourites = members.take(places)
+    others = bought.take(places) & (favourites != members)
     members, favourites = members[others], favourites[others]
     share = SWITCH_SHARE / np.sqrt(variants.sizes.take(groups.take(members)) - 1)
     raised = scores.copy()

@@ -1,6 +1,8 @@
 """Gives each item that a worker has heard of a row, for arrays to be indexed by."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
+from itertools import filterfalse
 from typing import TypeVar
 
 import numpy as np
@@ -48,10 +50,9 @@ class ItemTable:
 
     def register(self, item_ids: Collection[str]) -> Indices:
         """The rows of these distinct items, adding the ones not yet known."""
-        try:
+        with suppress(KeyError):
             return np.fromiter(map(self._rows.__getitem__, item_ids), np.intp, len(item_ids))
-        except KeyError:
-            start, new = len(self), [item_id for item_id in item_ids if item_id not in self._rows]
+        start, new = len(self), list(filterfalse(self._rows.__contains__, item_ids))
         self._add(new)
         return np.arange(start, len(self)) if len(new) == len(item_ids) else self.register(item_ids)
 

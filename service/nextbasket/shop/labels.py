@@ -14,28 +14,25 @@ class Labels:
     def __init__(self, items: ItemTable) -> None:
         self._items = items
         self._names: list[tuple[str, ...]] = [()]  # by code
-        self._code_of: dict[tuple[str, ...], int] = {(): 0}
+        self._code_of: dict[tuple[str, ...], int] = {}
         self._codes_with: dict[str, list[int]] = {}
-        self._codes = np.zeros(0, np.int32)  # by row
+        self._codes = np.zeros(1, np.int32)  # by row; the last entry, zero, serves every later row
         self._masks: dict[tuple[str, ...], Mask] = {}
 
     def __contains__(self, name: object) -> bool:
         return name in self._codes_with
 
     def set(self, rows: Indices, labels: Sequence[tuple[str, ...]]) -> None:
-        for names in dict.fromkeys(labels):
-            if names not in self._code_of:
-                self._code_of[names] = code = len(self._names)
-                self._names.append(names)
-                for name in names:
-                    self._codes_with.setdefault(name, []).append(code)
-        self._codes = grown(self._codes, len(self._items))
-        self._codes[rows] = [self._code_of[names] for names in labels]
-        self._masks.clear()
+        if len(self._names) == 1 and not any(labels):
+            return
+        codes = [self._code_of.get(names) or self._add(names) for names in labels]
+        self._codes = grown(self._codes, len(self._items) + 1)
+        if self._codes[rows].tolist() != codes:
+            self._codes[rows] = codes
+            self._masks.clear()
 
     def of(self, rows: Indices) -> list[tuple[str, ...]]:
-        self._codes = grown(self._codes, len(self._items))
-        return [self._names[code] for code in self._codes.take(rows).tolist()]
+        return [self._names[code] for code in self._codes.take(rows, mode="clip").tolist()]
 
     def any_of(self, names: tuple[str, ...]) -> Mask:
         """By row, whether the item has one of these names. The mask is shared, and read-only."""
@@ -49,3 +46,12 @@ class Labels:
             mask = self._masks[names] = wanted.take(self._codes[: len(self._items)])
             mask.flags.writeable = False
         return mask
+
+    def _add(self, names: tuple[str, ...]) -> int:
+        if not names:
+            return 0
+        self._code_of[names] = code = len(self._names)
+        self._names.append(names)
+        for name in names:
+            self._codes_with.setdefault(name, []).append(code)
+        return code

@@ -66,7 +66,7 @@ class Market:
         return self._sums.of(rows) @ self._popularity / self._full_popularity
 
     def sold(self, rows: Indices) -> Mask:
-        return self._sums.of(np.atleast_1d(rows))[:, self._sums.columns["buyers"]] > 0
+        return self._sums.of(rows)[:, self._sums.columns["buyers"]] > 0
 
     def leaders(self) -> Indices:
         """The rows of the most popular items, best first."""
