@@ -22,7 +22,7 @@ def test_the_recipes_do_what_they_say(start_service, monkeypatch, capsys):
     assert {item.name for item in names["again"].items} == {"Whole milk", "Eggs", "Rice"}
     assert {item.name for item in names["low"].items} == {"Whole milk", "Eggs"}
     assert [item.name for item in names["forgotten"].items] == ["Eggs"]
-    assert "To anna: " in capsys.readouterr().out
+    assert "Eggs: you buy it about every 7 days" in capsys.readouterr().out
     for block in blocks("sh"):
         run = subprocess.run(["sh", "-ec", block], env=os.environ, capture_output=True, text=True, check=True)
         assert '"name":"Eggs"' in run.stdout
