@@ -5,6 +5,7 @@ import pytest
 from nextbasket.engine.clock import now_us
 from nextbasket.experiments.experiment import Arm
 from nextbasket.jobs.backups import restore_backup, write_backup
+from tests.deliveries import SHOPIFY, Order, deliver
 from tests.experimenting import ask, order, totals, user_in
 from tests.stores import assert_sound, opened
 
@@ -63,6 +64,13 @@ async def test_a_guest_who_only_looked_brings_their_exposure_to_a_new_account(en
     await engine.merge(guest, "account")
     await engine.add("account", order(3))
     assert await totals(engine) == [NOBODY, (1, 1, 3)]
+
+
+async def test_a_shopper_exposed_under_an_unknown_alias_keeps_the_exposure_once_a_webhook_names_them(engine):
+    answer = await ask(engine, "gid://shopify/Customer/7")
+    await deliver(engine, SHOPIFY.order(Order(1001, "anna@example.com", {"tea": 1}, customer=7)))
+    assert [each.arm for each in (await engine.export_user("anna@example.com")).experiments] == [answer.arm]
+    assert sum(customers for customers, _, _ in await totals(engine)) == 1
 
 
 async def test_a_stop_freezes_the_window_but_not_the_orders_in_it(engine, experiment):

@@ -10,6 +10,7 @@ from nextbasket.engine.webhooks.people import People
 from nextbasket.engine.writer import Writer
 from nextbasket.platforms.events import CustomerDeleted, CustomersMerged, IgnoredError, Sighting
 from nextbasket.store.link_types import CustomerLink, digest
+from nextbasket.store.reads import Wanted
 
 
 class Customers:
@@ -68,8 +69,9 @@ class Customers:
         self, key: str, link: CustomerLink, sighting: Sighting, owner_id: str, ordered_us: int = 0
     ) -> CustomerLink:
         person, owner = digest(sighting.user_id), digest(owner_id)
-        # Baskets may have been posted under the alias before it stood for anyone.
-        posted = [] if link.owner else list(await self._writer.users.basket_counts([sighting.alias]))
+        # Baskets or an exposure to an experiment may have been stored under the alias before it stood for anyone.
+        records = [] if link.owner else await self._writer.users.read([Wanted(sighting.alias)])
+        posted = [record.user_id for record in records if record.revision]
 
         def update(link: CustomerLink) -> CustomerLink:
             if link.is_gone and ordered_us > (link.forgotten_us or 0):
