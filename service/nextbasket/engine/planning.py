@@ -38,8 +38,8 @@ def plan_for(draft: Draft, read: Wanted, prefix: Prefix | None = None) -> Plan |
     stored = unpack(*record.profile) if record.profile else NO_STATISTICS
     if stored and not draft.erased and not removed and stored.precedes(added[0].timestamp_us):
         update.pages = _pages_changed(record, added)
-        if missing := set(update.pages).difference(record.pages) if len(record.pages) < len(ALL_PAGES) else None:
-            return read._replace(pages=missing.union(record.pages))
+        if len(record.pages) < len(ALL_PAGES) and not set(update.pages).issubset(record.pages):
+            return read._replace(pages={*update.pages, *record.pages})
         return Plan(update, stored, new=added)
     if stored and stored.habits.baskets > LONG_HISTORY:
         return None if draft.erased else _rewound(draft, read)

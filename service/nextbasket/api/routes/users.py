@@ -26,7 +26,7 @@ async def export_user(user_id: UserId, engine: TheEngine) -> Response:
 
 @router.delete("/v1/users/{user_id}", **described(Permission.FULL))
 async def forget_user(user_id: UserId, engine: TheEngine) -> None:
-    """Removes every trace of the customer, and their share of the store-wide counts."""
+    """Removes the customer and their share of the store-wide counts. Old orders in files cannot bring them back."""
     await engine.forget(user_id)
 
 
