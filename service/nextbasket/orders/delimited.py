@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -33,7 +34,7 @@ def read_delimited(source: str, data: bytes, known: set[str]) -> tuple[pl.DataFr
 
     grid = None
     # polars is several times faster, but knows only RFC 4180, and does not say which row it refuses.
-    if f'{separator} "' not in head and head.count("\r") == head.count("\r\n"):
+    if not _has_spaces_before_quotes(head, separator) and head.count("\r") == head.count("\r\n"):
         with suppress(pl.exceptions.PolarsError):
             grid = pl.read_csv(data, has_header=False, separator=separator, skip_rows=index, schema=schema)[
                 header_rows:
@@ -48,6 +49,11 @@ def read_delimited(source: str, data: bytes, known: set[str]) -> tuple[pl.DataFr
         separator,
         headerless,
     )
+
+
+def _has_spaces_before_quotes(head: str, separator: str) -> bool:
+    """As in `a, "b"`, but not at the end of a quoted cell, as in `"a, "`."""
+    return f'{separator} "' in re.sub(rf'(?m)(^|[{separator}])"(?:[^"]|"")*"', r"\1", head)
 
 
 def _records(lines: io.TextIOBase, separator: str, strict: bool = False) -> Iterator[list[str]]:

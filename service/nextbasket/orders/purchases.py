@@ -110,27 +110,36 @@ def basket_lines(purchases: pl.DataFrame) -> pl.DataFrame:
     baskets = baskets.sort("user_id", "timestamp", "basket_id")
     items = purchases.select(pl.col("item_id").unique().sort())
     # One integer a line, its basket's place and then its item's, sorts several times faster than the ids do.
-    place, quantity = pl.col("basket").cast(pl.Int64) * items.height + pl.col("item"), pl.col("quantity")
-    price = pl.col("price")
-    mean_price = (pl.col("cost") / pl.col("priced")).round_sig_figs(PRICE_DIGITS).fill_nan(None)
+    place = pl.col("basket").cast(pl.Int64) * items.height + pl.col("item")
     lines = (
         purchases.lazy()
         .join(baskets.lazy().with_row_index("basket"), on=BASKET)
         .join(items.lazy().with_row_index("item"), on="item_id")
-        .select(quantity, price, place=place, priced=pl.when(price.is_not_null()).then(quantity), cost=price * quantity)
+        .select("quantity", "price", place=place)
         .sort("place")
-        .group_by("place", maintain_order=True)
-        .agg(pl.col("quantity", "priced", "cost").sum(), price.min(), pl.len(), highest=price.max())
-        # The last digits of a sum depend on the order of its terms.
-        .with_columns(
-            pl.when(pl.col("len") > 1).then(quantity.round_sig_figs(12).fill_nan(quantity)).otherwise(quantity),
-            pl.when(price == pl.col("highest")).then(price).otherwise(mean_price),
-        )
         .collect()
     )
+    lines = _sum_repeats(lines)
     item_ids = items["item_id"].gather(lines["place"] % items.height)
     lines = baskets[lines["place"] // items.height].with_columns(item_ids, lines["quantity"], lines["price"])
     return lines.select(HISTORY_SCHEMA.names())
+
+
+def _sum_repeats(lines: pl.DataFrame) -> pl.DataFrame:
+    """Lines with the same `place`, by which they are sorted, become one, at the mean price of their priced units."""
+    place, quantity, price = pl.col("place"), pl.col("quantity"), pl.col("price")
+    repeated = place.eq_missing(place.shift(1)) | place.eq_missing(place.shift(-1))
+    mean_price = (price * quantity).sum() / quantity.filter(price.is_not_null()).sum()
+    # The last digits of a sum depend on the order of its terms.
+    summed = (
+        lines.filter(repeated)
+        .group_by(place, maintain_order=True)
+        .agg(
+            quantity.sum().round_sig_figs(12).fill_nan(quantity.sum()),
+            mean_price.round_sig_figs(PRICE_DIGITS).fill_nan(None),
+        )
+    )
+    return lines.filter(~repeated).merge_sorted(summed.select(lines.columns), "place")
 
 
 def latest_facts(purchases: pl.DataFrame) -> list[ItemFacts]:
