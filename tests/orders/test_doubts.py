@@ -38,6 +38,7 @@ CASES = {
         "--item-separator ';'",
         (2, 2, 3),
     ),
+    "list of ids": ([f"{HEAD}\na,1,2024-01-15,A|B\n"], "sku", "--item-separator '|'", (1, 1, 2)),
     "printed list": (["user,date,sku\na,2024-01-15,\"['A', 'B']\"\n"], "sku", "--item-separator ','", (1, 1, 2)),
     "no list": (
         ['user,date,product\na,2024-01-15,"Tea, Mint"\nb,2024-01-15,Mint\n'],

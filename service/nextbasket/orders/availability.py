@@ -9,7 +9,7 @@ from nextbasket.orders.column_words import concepts, named_like
 from nextbasket.orders.columns import find_column
 from nextbasket.orders.numbers import is_positive
 from nextbasket.orders.options import FileError, ReadOptions
-from nextbasket.orders.tables import Table
+from nextbasket.orders.table import Table
 from nextbasket.platforms.words import squashed
 
 _ON_SALE = """available instock lowstock limitedavailability onbackorder backorder preorder active enabled published
@@ -45,7 +45,11 @@ def availability_columns(table: Table, free: Sequence[str], options: ReadOptions
                 f"{table.source}: the column {name!r} looks like stock; use --available-column {name!r}, or "
                 f"--ignore-column {name!r} if it does not say whether an item is on sale."
             )
-    return list(dict.fromkeys([*stock[:1], *named_like("published", free), *named_like("withdrawn", free)]))
+    # Beside a count of what is available, `Unavailable` counts the units that are reserved or damaged.
+    withdrawn = [
+        name for name in named_like("withdrawn", free) if not (stock and squashed(name).startswith("unavailable"))
+    ]
+    return list(dict.fromkeys([*stock[:1], *named_like("published", free), *withdrawn]))
 
 
 def read_availability(table: Table, names: Sequence[str], options: ReadOptions) -> pl.Expr:
@@ -60,9 +64,12 @@ def read_answers(table: Table, name: str, options: ReadOptions, negated: bool = 
     given |= {squashed(value): False for value in options.unavailable_value}
     cells = pl.select(stated(pl.lit(table.cells[name]))).to_series()
     values = cells.drop_nulls().unique(maintain_order=True).to_frame("text")
-    values = values.with_columns(positive=is_positive(pl.col("text")))
-    if "status" in concepts(name) and "stock" not in concepts(name):  # its numbers are codes, and 2 may mean disabled
-        values = values.with_columns(positive=None)
+    text = pl.col("text")
+    number = is_positive(text)
+    if {"stock", "available", "quantity"}.isdisjoint(concepts(name)) and name != options.available_column:
+        number = pl.when(text.str.contains(r"^'?-?[01]([.,]0+)?$")).then(number)  # a code of 2 may mean disabled
+    is_date = text.str.contains(r"^[12]\d{3}-\d\d-\d\d")  # as in `published_at`
+    values = values.with_columns(positive=pl.when(is_date).then(True).otherwise(number))
 
     def answer(text: str, positive: bool | None) -> bool | None:
         key = squashed(text)

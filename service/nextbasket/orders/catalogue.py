@@ -10,10 +10,11 @@ from nextbasket.limits import MAX_BOOST, MAX_ID_LENGTH, MAX_ITEM_LOCATIONS
 from nextbasket.orders.availability import availability_columns, read_answers, read_availability
 from nextbasket.orders.cells import stated
 from nextbasket.orders.columns import Columns, catalogue_columns, catalogue_keys, find_column
+from nextbasket.orders.formats import read_tables
 from nextbasket.orders.item_facts import as_item, fact_columns
 from nextbasket.orders.options import DEFAULT_OPTIONS, FileError, ReadOptions
 from nextbasket.orders.rows import id_columns
-from nextbasket.orders.tables import Table, read_tables
+from nextbasket.orders.table import Table
 from nextbasket.platforms.exports import Layout
 from nextbasket.platforms.layouts import catalogue_layout
 from nextbasket.shop.item import ItemFacts

@@ -12,8 +12,8 @@ _SYNONYMS = {
     "order": """orders pedido commande ordine bestellung bestell auftrag bestelling bestel ordre zamowienia invoice
         factura facture fattura rechnung factuur receipt ticket basket transaction trans txn sale sales venta venda
         vente purchase compra beleg bon bill 订单 注文""",
-    "product": """prod item article artikel producto produto produit prodotto articulo articolo produkt produktu listing
-        lineitem variant 商品""",
+    "product": """products items prod item article artikel producto produto produit prodotto articulo articolo
+        produkt produktu listing lineitem variant 商品""",
     "id": "no nr n num number numero nummer code codigo codice cod key ref reference nro uid uuid 编号 番号",
     "name": """title nombre nom nome naam namn nazwa description descripcion desc bezeichnung libelle designation
         名称 名""",
@@ -22,18 +22,18 @@ _SYNONYMS = {
         antal antall ilosc mnozstvi units unidades pcs pieces miktar adet jumlah количество 数量 個数 수량""",
     "price": "precio prix prezzo preco preis prijs pris cena цена 单价 単価",
     "unit": "unitario unitaire einzel",
-    "status": "statut statuts stato situacao estatus durum статус 状态 ステータス",
+    "status": "statut statuts stato situacao estatus durum tila stan stav allapot статус 状态 ステータス",
     "state": "estado etat zustand",
     "payment": "financial pago paiement pagamento zahlung betaal",
     "event": "action behavior behaviour interaction activity evento",
     "email": "mail correo courriel",
     "phone": "telephone mobile tel telefon telefono telefone telefoon",
     "line": "detail details position ligne linea riga",
-    "category": "categoria categorie kategorie",
+    "category": "categoria categorias categorie categorieen kategorie kategorien",
     "stock": "inventory onhand hand bestand lagerbestand existencias inventario estoque voorraad giacenza lager",
     "available": "availability disponible disponibilidad disponibilite disponibile verfugbar lieferbar vorratig",
-    "published": """publish active enabled visible listed aktiv actif activo ativo attivo veroffentlicht
-        publie publicado""",
+    "published": """publish online active enabled visible listed aktiv actif activo ativo attivo
+        veroffentlicht publie publicado""",
     "withdrawn": "discontinued archived deleted disabled inactive hidden unavailable soldout",
 }
 _CONCEPTS = {word: concept for concept, listed in _SYNONYMS.items() for word in (concept, *listed.split())}
@@ -69,11 +69,14 @@ _PATTERNS = {  # best first
     "price": [_Pattern("price", "product line unit per")],
     "category": [_Pattern("category", "product name"), _Pattern("product type name")],
     "status": [_Pattern("status order", "current name id"), _Pattern("payment status"), _Pattern("order state")],
-    "line_status": [_Pattern("status", "current name id"), _Pattern("state")],
+    "line_status": [
+        _Pattern("status", "current name id line order delivery shipping shipment fulfillment"),
+        _Pattern("state"),
+    ],
     "event": [_Pattern("event", "type name")],
     "stock": [_Pattern("stock", "quantity product available status level count current total units actual")],
     "available": [_Pattern("available", "product quantity order for not editable")],
-    "published": [_Pattern("published", "product online store"), _Pattern("status", "product")],
+    "published": [_Pattern("published", "product store"), _Pattern("status", "product")],
     "withdrawn": [_Pattern("withdrawn", "product"), _Pattern("out stock"), _Pattern("sold out")],
 }
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from nextbasket.orders.column_words import concepts
-from nextbasket.orders.columns import candidates, without_number
+from nextbasket.orders.columns import candidates
 from nextbasket.orders.numbers import is_negative
 from nextbasket.orders.options import FileError, ReadOptions
 from nextbasket.orders.sources import Source
+from nextbasket.platforms.words import squashed
 
 _NOT_BOUGHT = {"stock", "pack", "per", "min", "max", "available", "weight", "price", "unit", "measure"}
 # With this many orders over this many days, some customer of any shop has come back.
@@ -23,7 +24,7 @@ def columns_passed_over(source: Source, options: ReadOptions) -> Iterator[str]:
         return
     for name in source.unused:
         said = set(concepts(name))
-        if without_number(name) == columns["item"]:
+        if squashed(name) in (squashed(columns["item"]) + number for number in "12"):
             raise FileError(
                 f"{table.source}: {name!r} looks like another item of the order. If so, rename {columns['item']!r} "
                 f"and its quantity to end in 1; if not, use --ignore-column {name!r}."

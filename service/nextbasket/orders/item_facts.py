@@ -12,7 +12,7 @@ from nextbasket.orders.columns import Columns
 from nextbasket.orders.numbers import read_amounts
 from nextbasket.orders.options import FileError, ReadOptions
 from nextbasket.orders.rows import category_text, name_text
-from nextbasket.orders.tables import Table
+from nextbasket.orders.table import Table
 from nextbasket.platforms.words import squashed
 from nextbasket.shop.item import ItemFacts, check_attributes
 
@@ -79,7 +79,7 @@ def _categories(cells: pl.Series) -> pl.Expr:
     lists = pl.select(_entries(pl.lit(whole.unique()))).to_series().drop_nulls().to_list()
     alone = {entries[0] for entries in lists if len(entries) == 1}
     mixed = [not alone.isdisjoint(entries) for entries in lists if len(entries) > 1]
-    several = squashed(cells.name).endswith("s") or 2 * sum(mixed) > len(mixed)
+    several = squashed(cells.name).endswith(("s", "en")) or 2 * sum(mixed) > len(mixed)
     return _tidied(_entries(pl.lit(whole)) if several else pl.concat_list(pl.lit(whole)))
 
 

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import polars as pl
 
 from nextbasket.orders.cells import stated
+from nextbasket.orders.column_words import concepts
 from nextbasket.orders.columns import LINE_ROLES, Columns
 from nextbasket.orders.options import FileError, ReadOptions
-from nextbasket.orders.tables import Table
-from nextbasket.platforms.words import words
+from nextbasket.orders.table import Table
+from nextbasket.orders.writer import is_export
+from nextbasket.platforms.words import squashed
 
 _SEPARATORS = {",": ",", ";": ";", "|": "|", "newline": "\n"}
 _COUNT_BEFORE = r"^(\d+)(?:\s?×\s?|\s?x\s)"  # 2 x Tea
@@ -53,11 +55,14 @@ def _entries(cell: pl.Expr, separator: str) -> pl.Expr:
 
 def _refuse_lists(table: Table, columns: Columns) -> None:
     name, sample = columns["item"], table.cells.head(_SAMPLE_ROWS)
+    if is_export(sample):
+        return
     if "basket" in columns and sample.get_column(columns["basket"]).drop_nulls().is_duplicated().any():
         return
     cells = sample.get_column(name).cast(pl.String).drop_nulls().unique(maintain_order=True)
     cells = cells.filter(~cells.str.contains(r"^[\d.,]+[eE]\+\d+$|^\d{1,3}(,\d{3})+$|^\d+,0+$"))  # numbers
-    plural = words(name)[-1:] != [] and words(name)[-1].endswith("s")
+    plural = squashed(name).endswith("s")
+    holds_ids = not {"id", "sku"}.isdisjoint(concepts(name))
     for option, separator in _SEPARATORS.items():
         several = cells.filter(cells.str.contains(separator, literal=True))
         if several.is_empty():
@@ -65,7 +70,8 @@ def _refuse_lists(table: Table, columns: Columns) -> None:
         entries = pl.select(_entries(pl.lit(cells), separator)).to_series().to_list()
         printed = several.str.contains(r"^\[.*\]$").all()
         counted = several.str.contains(_COUNT_BEFORE).all() or several.str.contains(_COUNT_AFTER).all()
-        if plural or printed or counted or _entries_recur([each for each in entries if each]):
+        of_ids = holds_ids and 3 * len(several) >= len(cells)
+        if plural or printed or counted or of_ids or _entries_recur([each for each in entries if each]):
             raise FileError(
                 f"{table.source}: the product column {name!r} seems to list several items in a cell, such as "
                 f"{several[0][:80]!r}. Split them with --item-separator '{option}', or keep each cell as one product "
@@ -77,4 +83,4 @@ def _entries_recur(cells: Sequence[Sequence[str]]) -> bool:
     """An item comes first in one list and later in another. The `green` of `Tea, green` never comes first."""
     firsts = {entries[0] for entries in cells}
     lists = [entries for entries in cells if len(entries) > 1]
-    return 3 * sum(not firsts.isdisjoint(entries[1:]) for entries in lists) >= len(lists) > 0
+    return 4 * sum(not firsts.isdisjoint(entries[1:]) for entries in lists) >= len(lists) > 0

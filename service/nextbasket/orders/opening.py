@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nextbasket.orders.columns import candidates, check_given_columns, order_columns
+from nextbasket.orders.formats import read_tables
 from nextbasket.orders.joins import join_customers, pair_orders_with_lines
 from nextbasket.orders.options import FileError, ReadOptions
 from nextbasket.orders.sources import Source, as_source
-from nextbasket.orders.tables import read_tables
 
 _ROLE_NAMES = {"user": "customer", "timestamp": "date", "item": "item (product)"}
 

@@ -7,7 +7,7 @@ from nextbasket.orders.cells import on_distinct, word
 from nextbasket.orders.columns import Columns
 from nextbasket.orders.numbers import read_amounts
 from nextbasket.orders.options import ReadOptions
-from nextbasket.orders.tables import Table
+from nextbasket.orders.table import Table
 
 PRICE_DIGITS = 12  # significant ones of a computed price: the rest are rounding noise
 

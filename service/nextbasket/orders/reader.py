@@ -7,6 +7,7 @@ import polars as pl
 
 from nextbasket.orders import doubts, purchases
 from nextbasket.orders.cells import quoted, stated
+from nextbasket.orders.completing import date_by_gaps, inherit_from_orders, without_guests
 from nextbasket.orders.dates import ORDER_NAMES, read_dates
 from nextbasket.orders.header import name_columns
 from nextbasket.orders.opening import open_sources
@@ -15,7 +16,7 @@ from nextbasket.orders.overlaps import BASKET
 from nextbasket.orders.prices import with_unit_prices
 from nextbasket.orders.quantities import read_quantities
 from nextbasket.orders.result import Orders
-from nextbasket.orders.rows import date_by_gaps, inherit_from_orders, table_rows, without_guests
+from nextbasket.orders.rows import table_rows
 from nextbasket.orders.sources import Source
 from nextbasket.orders.statuses import Statuses
 

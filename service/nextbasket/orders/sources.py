@@ -9,7 +9,7 @@ from nextbasket.orders.cells import on_distinct, stated
 from nextbasket.orders.columns import Columns, find_column, given_columns, order_columns
 from nextbasket.orders.item_lists import split_item_lists
 from nextbasket.orders.options import FileError, ReadOptions
-from nextbasket.orders.tables import Table
+from nextbasket.orders.table import Table
 from nextbasket.orders.wide import one_row_an_item
 from nextbasket.platforms.exports import Layout
 from nextbasket.platforms.layouts import order_layout

@@ -9,7 +9,7 @@ import polars as pl
 from nextbasket.orders.cells import NO, YES, stated, word
 from nextbasket.orders.columns import LINE_ROLES, order_columns, without_number
 from nextbasket.orders.options import DEFAULT_OPTIONS, FileError, ReadOptions
-from nextbasket.orders.tables import Table
+from nextbasket.orders.table import Table
 
 
 def one_row_an_item(table: Table, options: ReadOptions) -> Table:

@@ -130,7 +130,7 @@ def test_ids_are_mended_in_json_that_is_no_history_export(save):
         (['"sku": ["m", "n"], "product_name": "Tea"'], "'sku' holds lists"),
         (['"sku": "m"', '"sku": ["m", "n"]'], "'sku' holds lists"),
         (['"sku": "m", "qty": {"value": 2}'], "'qty' holds lists"),
-        (['"items": ["m", "n"]'], "found are 'user', 'date', 'items' .lists.* as in 'items'"),
+        (['"cart": ["m", "n"]'], "found are 'user', 'date', 'cart' .lists.* as in 'cart'"),
     ],
 )
 def test_a_list_in_place_of_a_value_is_named_as_the_cause(save, cells, cause):
