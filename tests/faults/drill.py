@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 
 import pytest
 
@@ -14,7 +15,9 @@ from nextbasket.engine import StoreUnavailableError
 from nextbasket.engine.clock import now_us
 from nextbasket.scoring.query import Query
 from nextbasket.store import keys
+from tests.deliveries import SECRET
 from tests.faults.audit import audit
+from tests.faults.webhook_writer import WebhookWriter
 from tests.faults.workers import WORKERS, kill_worker, one_client_each
 from tests.faults.writers import USERS, Writer, assert_retryable, client_of, repeating
 from tests.redis_servers import wait_until
@@ -36,8 +39,10 @@ class Outcome:
 def run_drill(layout, folder, models_dir, seconds=0, writers=4, calls_between=20):
     """Runs each fault in turn, and starts another round until `seconds` have passed."""
     with ExitStack() as stack:
-        service = stack.enter_context(running_service(folder, models_dir, "--workers", WORKERS, *layout.options))
-        crew = [Writer(stack.enter_context(client_of(service)), n) for n in range(writers)]
+        options = "--workers", WORKERS, "--shopify-secret", SECRET, *layout.options
+        service = stack.enter_context(running_service(folder, models_dir, *options))
+        kinds = cycle([Writer, Writer, Writer, WebhookWriter])
+        crew = [next(kinds)(stack.enter_context(client_of(service)), n) for n in range(writers)]
         drill = _Drill(layout, service, Writer(stack.enter_context(client_of(service, connection="close")), writers))
         faults, deadline = Counter(), time.monotonic() + seconds
 

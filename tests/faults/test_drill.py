@@ -12,7 +12,9 @@ def test_no_fault_loses_or_doubles_an_acknowledged_basket(kind, tmp_path, models
     with kind(tmp_path) as layout:
         outcome = run_drill(layout, tmp_path, models_dir)
     assert outcome.damage == dict.fromkeys(outcome.damage, 0)
-    assert all(outcome.traffic[name] for name in ("baskets", "amendments", "cancellations", "503s"))
+    assert all(
+        outcome.traffic[name] for name in ("baskets", "amendments", "cancellations", "webhook deliveries", "503s")
+    )
 
 
 async def test_the_audit_sees_each_kind_of_damage(redis_url, shared_redis):

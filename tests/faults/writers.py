@@ -99,11 +99,11 @@ class Writer:
         self.counts["baskets"] += 1
         self.counts["baskets that landed in a failed call"] += receipt["outcome"] == "retry"
 
-    def _until_acknowledged(self, method, path, body=None):
+    def _until_acknowledged(self, method, path, body=None, **options):
         deadline = time.monotonic() + _GIVE_UP_SECONDS
         while time.monotonic() < deadline:
             try:
-                response = self.http.request(method, path, json=body)
+                response = self.http.request(method, path, json=body, **options)
             except (httpx.NetworkError, httpx.RemoteProtocolError):
                 self.counts["broken connections"] += 1
             else:

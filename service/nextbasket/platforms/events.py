@@ -75,6 +75,7 @@ class SoldVariant(Struct, frozen=True):
     product_alias: str
     item_id: str
     name: str | None
+    untracked: bool = False  # the shop does not count its stock
 
 
 class OrderChanged(Struct, frozen=True):

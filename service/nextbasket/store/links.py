@@ -64,6 +64,10 @@ class Links:
                 left = await self._replace(kind, writes) if writes else []
         return links
 
+    async def confirm(self) -> None:
+        """A repeat writes nothing, and its first try may have reached no replica."""
+        await self._router.confirm(SHARDS)
+
     async def any(self) -> bool:
         return any(await self._router.run([(shard.slot, ("EXISTS", shard.links)) for shard in SHARDS]))
 

@@ -107,6 +107,11 @@ async def test_a_restored_order_is_back_in_any_order(engine):
     assert await in_every_order(engine, story) == [{ANNA: ORDER.lines}] * 6
 
 
+async def test_an_order_whose_personal_data_was_removed_is_nobodys(engine):
+    await deliver(engine, WOOCOMMERCE.order(ORDER), WOOCOMMERCE.order(ORDER.later(email="deleted@site.invalid")))
+    assert await bought(engine) == {}
+
+
 async def test_an_order_can_go_to_the_trash_twice(engine):
     restoration = WOOCOMMERCE.restoration(ORDER.later())
     await deliver(engine, WOOCOMMERCE.order(ORDER), WOOCOMMERCE.deletion(ORDER), restoration)

@@ -79,6 +79,22 @@ async def test_stock_that_is_not_tracked_sets_no_limit(engine):
     assert on_sale(engine, "tea") == [True]
 
 
+@pytest.mark.parametrize("first", [0, 1])
+async def test_an_order_shows_that_stock_is_not_tracked(engine, first):
+    story = [SHOPIFY.order(Order(1, "a@b.example", {"tea": 1})), SHOPIFY.product("tea", {"tea": 0}, 0)]
+    story[0].content["line_items"][0]["variant_inventory_management"] = None
+    await deliver(engine, story[first], story[1 - first])
+    assert on_sale(engine, "tea") == [True]
+
+
+async def test_variations_that_share_a_sku_are_on_sale_while_one_of_them_is(engine):
+    for seconds, (variation, stock, expected) in enumerate(
+        [("tea-green", "instock", True), ("tea-black", "outofstock", True), ("tea-green", "outofstock", False)]
+    ):
+        await deliver(engine, WOOCOMMERCE.product(variation, seconds, stock_status=stock).having(sku="tea"))
+        assert on_sale(engine, "tea") == [expected]
+
+
 async def test_a_variant_can_sell_out_before_its_product_is_known(engine):
     variant = {
         "id": 5,

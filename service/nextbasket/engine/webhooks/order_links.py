@@ -108,7 +108,9 @@ def _bought(link: OrderLink) -> dict[str, float]:
 def _less(units: Mapping[str, float], refunds: Iterable[Refund], state: OrderState) -> dict[str, float]:
     item_ids = {line.line_id: line.item_id for line in state.lines if line.line_id}
     refunded = _summed(
-        (item_ids.get(line.line_id, line.item_id), line.quantity) for refund in refunds for line in refund.lines
+        (line.item_id if line.item_id in units else item_ids.get(line.line_id, ""), line.quantity)
+        for refund in refunds
+        for line in refund.lines
     )
     return {item_id: round(quantity - refunded.get(item_id, 0), 9) for item_id, quantity in units.items()}
 

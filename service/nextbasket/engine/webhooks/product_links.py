@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from nextbasket.engine.webhooks import trash
-from nextbasket.platforms.events import ProductChanged, StockChanged, Variant
+from nextbasket.platforms.events import ProductChanged, SoldVariant, StockChanged, Variant
 from nextbasket.shop.item import ItemFacts
 from nextbasket.store.link_types import Level, ProductLink
 
@@ -32,8 +32,16 @@ def with_variant(link: ProductLink, variant: Variant, change: ProductChanged, no
         link = replace(link, former_item_id=link.item_id if item_id != link.item_id else None)
     if not link.stock or link.stock.updated_us <= change.updated_us:
         link = replace(link, stock=Level(variant.units, change.updated_us))
-    tracked = link.tracked if variant.tracked is None else variant.tracked
+    tracked = variant.tracked
+    if tracked is None:
+        tracked = True if (variant.units or 0) > 0 else link.tracked
     return replace(link, item_id=item_id, updated_us=change.updated_us, on_sale=variant.on_sale, tracked=tracked)
+
+
+def with_sale(link: ProductLink, sold: SoldVariant) -> ProductLink:
+    """An order's line fills in only what no delivery about the product has said."""
+    tracked = False if sold.untracked and link.tracked is None else link.tracked
+    return replace(link, item_id=link.item_id or sold.item_id, tracked=tracked)
 
 
 def with_stock(link: ProductLink, change: StockChanged) -> ProductLink:

@@ -33,7 +33,10 @@ class Products:
                 old, new if alias == change.alias else rules.under(new, alias, product), change.updated_us
             )
 
-        variants = await self._links.edit(ProductLink, product.variants if change.family else described, update)
+        variants = await self._links.edit(ProductLink, product.variants, update)
+        if not change.family:  # of a variation's siblings, only those that share its SKU matter
+            item_ids = {variants[alias].item_id for alias in described}
+            variants = {alias: link for alias, link in variants.items() if link.item_id in item_ids}
         current = {alias: each for alias, each in described.items() if variants[alias].updated_us == change.updated_us}
         await self._publish(variants, product, current)
 
@@ -58,7 +61,8 @@ class Products:
     async def learn(self, sold: Sequence[SoldVariant], ordered_us: int) -> None:
         """An order's lines give aliases and names to the variants that no other delivery has shown."""
         known = await self._links.read(ProductLink, (variant.alias for variant in sold))
-        if not (new := {variant.alias: variant for variant in sold if not known[variant.alias].item_id}):
+        new = {each.alias: each for each in sold if rules.with_sale(known[each.alias], each) != known[each.alias]}
+        if not new:
             return
         await self._items.name_from_orders([ItemFacts(variant.item_id, variant.name) for variant in new.values()])
         families: defaultdict[str, dict[str, int]] = defaultdict(dict)
@@ -70,7 +74,7 @@ class Products:
 
         def update(alias: str, link: ProductLink) -> ProductLink:
             product_alias = new[alias].product_alias
-            link = replace(link, item_id=link.item_id or new[alias].item_id)
+            link = rules.with_sale(link, new[alias])
             return link if alias == product_alias else rules.under(link, alias, products[product_alias])
 
         await self._publish(await self._links.edit(ProductLink, new, update))
@@ -103,8 +107,9 @@ class Products:
             item = rules.availability(link).over(described[alias].facts if alias in described else None)
             if product and product.family:
                 item = replace(item, group=product.family.group, categories=product.family.categories)
-            if link.item_id not in facts or not facts[link.item_id].available:
-                facts[link.item_id] = replace(item, item_id=link.item_id)
+            if (other := facts.get(link.item_id)) and other.available:
+                item = other.over(item)
+            facts[link.item_id] = replace(item.over(other), item_id=link.item_id)
             versions[link.item_id] = max(link.version, versions.get(link.item_id, 0))
         by_version: defaultdict[int, list[ItemFacts]] = defaultdict(list)
         for item_id, item in facts.items():

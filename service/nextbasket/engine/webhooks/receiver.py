@@ -19,6 +19,7 @@ from nextbasket.store.store import Store
 class Receiver:
     def __init__(self, store: Store, writer: Writer, live_shop: LiveShop, report: Callable[[Draft], None]) -> None:
         """`report` is told of each committed draft."""
+        self._links = store.links
         self.people = People(store.links, writer)
         self.baskets = OrderBaskets(store.links, writer, self.people, report)
         identities = Identities(store.links, self.people)
@@ -29,6 +30,10 @@ class Receiver:
 
     async def receive(self, event: events.Event) -> None:
         """Returns once the event is stored durably. Raises IgnoredError."""
+        await self._apply(event)
+        await self._links.confirm()
+
+    async def _apply(self, event: events.Event) -> None:
         match event:
             case events.OrderChanged():
                 await self._products.learn(event.variants, event.state.created_us)

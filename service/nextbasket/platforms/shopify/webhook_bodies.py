@@ -24,6 +24,7 @@ class LineItem(Struct):
     current_quantity: Amount | None = None
     price: Amount | None = None
     total_discount: Amount | None = None
+    variant_inventory_management: str | UnsetType | None = UNSET  # null: not tracked
 
 
 class RefundLineItem(Struct):

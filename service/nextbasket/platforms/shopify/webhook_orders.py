@@ -41,6 +41,7 @@ def order_changed(body: bytes) -> OrderChanged:
             alias("shopify", "Product", line.product_id),
             item_id,
             usable_text(line.name),
+            untracked=line.variant_inventory_management is None,
         )
         for line, item_id in sold
         if line.variant_id and line.product_id

@@ -39,6 +39,7 @@ from nextbasket.platforms.woocommerce import webhook_bodies as bodies
 from nextbasket.shop.item import ItemFacts
 
 PING = re.compile(rb"webhook_id=\d{1,20}")
+_ERASED = "deleted@site.invalid"  # the email of every order whose personal data has been removed
 
 
 def event_of(topic: str, body: bytes, delivery_id: str) -> Event:
@@ -61,11 +62,14 @@ def event_of(topic: str, body: bytes, delivery_id: str) -> Event:
     raise IgnoredError("unknown_topic")
 
 
-def _order_changed(order: bodies.Order, restored_by: str | None) -> OrderChanged:
+def _order_changed(order: bodies.Order, restored_by: str | None) -> OrderChanged | OrderDeleted:
+    order_alias = alias("woocommerce", "Order", order.id)
     if not (basket_id := usable_id(str(order.number).strip())):
         raise IgnoredError("unreadable")
     if not (user_id := _user_id(order.billing.email if order.billing else None)):
         raise IgnoredError("no_customer")
+    if user_id == _ERASED:
+        return OrderDeleted(order_alias)
     if not (status := meaning(order.status)):
         raise IgnoredError("unknown_status")
     sold = [(line, item_id) for line in order.line_items if (item_id := _item_id(line.sku, line.name))]
@@ -90,7 +94,6 @@ def _order_changed(order: bodies.Order, restored_by: str | None) -> OrderChanged
     customer = None
     if order.customer_id:  # a guest is customer 0
         customer = Sighting(alias("woocommerce", "Customer", order.customer_id), user_id, state.created_us, "order")
-    order_alias = alias("woocommerce", "Order", order.id)
     return OrderChanged(order_alias, basket_id, user_id, state, customer, variants=variants, restored_by=restored_by)
 
 
