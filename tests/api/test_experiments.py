@@ -1,4 +1,6 @@
+import re
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -63,6 +65,14 @@ def test_wrong_arms_are_refused(http, name, second_arm, remedy):
     assert refusal.status_code == 422
     assert remedy in refusal.json()["detail"]
     assert http.get(f"/v1/experiments/{name}").status_code == 404
+
+
+def test_the_recipe_runs(service, monkeypatch, capsys):
+    monkeypatch.setenv("NEXTBASKET_URL", service.url)
+    monkeypatch.setenv("NEXTBASKET_API_KEY", FULL_KEY)
+    page = (Path(__file__).parents[2] / "docs/experiments.md").read_text()
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+    assert "It is too early" in capsys.readouterr().out
 
 
 def test_an_experiments_whole_life_through_the_client(service, name):

@@ -14,7 +14,7 @@ def sentence(
     """`planned_lift` is the one that `arm.more_customers_needed` would show."""
     if arm.verdict == "unreliable":
         return _MISMATCH
-    too_early = f"It {'was stopped' if stopped else 'is'} too early to tell {arm.name} from {control.name}"
+    too_early = f"It {'was stopped' if stopped else 'is'} too early to compare the arms {arm.name} and {control.name}"
     if lift is None:
         return f"{too_early}: it takes customers in both arms, and usually some thousands of orders."
     if arm.verdict == "same":
@@ -56,7 +56,7 @@ def _finding(arm: ArmResult, baseline: ArmResult, metric: Metric, lift: Lift) ->
     size = f"at least {_percent(lift.low)}"
     if lift.estimate is not None:
         size = f"about {_percent(abs(lift.estimate))} ({interval(lift)})"
-    against = "showing nothing" if baseline.hold_out else baseline.name
+    against = "showing nothing" if baseline.hold_out else f"arm {baseline.name}"
     return f"Arm {arm.name} {verb}: it {moves} {metric} per customer by {size}, compared with {against}."
 
 
