@@ -71,3 +71,8 @@ def test_shopifys_own_ids_hold_orders_together_and_an_expired_one_is_not_cancell
     orders = read(SHOPIFY, basket_column="Id")
     assert (orders.lines.select("basket_id", "location").rows(), orders.cancelled) == ([("71", "Kiosk")] * 2, [])
     assert read(SHOPIFY).platform_ids == {"#1": "71", "#2": "72"}
+
+
+def test_woocommerces_erased_customers_are_not_one_customer(read):
+    rows = "1,2024-01-15,deleted@site.invalid,T\n2,2024-01-15,a@b.c,T\n"
+    assert read("Order Number,Order Date,Email (Billing),SKU\n" + rows).skip_reasons == {"no customer": 1}

@@ -53,7 +53,8 @@ def read_delimited(source: str, data: bytes, known: set[str]) -> tuple[pl.DataFr
 
 def _has_spaces_before_quotes(head: str, separator: str) -> bool:
     """As in `a, "b"`, but not at the end of a quoted cell, as in `"a, "`."""
-    return f'{separator} "' in re.sub(rf'(?m)(^|[{separator}])"(?:[^"]|"")*"', r"\1", head)
+    sign = f'{separator} "'
+    return sign in head and sign in re.sub(rf'(?m)(^|[{separator}])"(?:[^"]|"")*"', r"\1", head)
 
 
 def _records(lines: io.TextIOBase, separator: str, strict: bool = False) -> Iterator[list[str]]:

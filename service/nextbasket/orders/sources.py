@@ -14,7 +14,7 @@ from nextbasket.orders.wide import one_row_an_item
 from nextbasket.platforms.exports import Layout
 from nextbasket.platforms.layouts import order_layout
 
-_ORDER_ROLES = ("basket", "user", "phone", "platform_id", "currency")
+_ORDER_ROLES = ("basket", "user", "phone", "currency")
 _LAST_DAY_NUMBER = 9_999  # a spreadsheet's own day numbers are far higher
 
 
@@ -51,25 +51,29 @@ def _fill_orders(table: Table, columns: Columns, layout: Layout, options: ReadOp
     key = layout.order_key
     if key is None and options.basket_column:
         key = order_columns(table.cells.columns, replace(options, basket_column=None)).get("basket")
-
-    def cells(name: str) -> pl.Series:
-        return table.cells.get_column(name).cast(pl.String).replace("", None)
-
-    def filled(name: str, keys: list[pl.Series], known: pl.Series) -> pl.Series:
-        own = pl.col("own")
-        only = pl.when(own.drop_nulls().n_unique() == 1).then(own.drop_nulls().first()).over("key")
-        rows = pl.DataFrame(keys).select(key=pl.struct(pl.all()), own=cells(name), known=known)
-        return rows.select(own.fill_null(pl.when("known").then(only))).to_series()
-
     if key and (key != columns.get("basket") or layout.order_key):
         names = {columns[role] for role in _ORDER_ROLES if role in columns} - {key}
-        return table.with_cells(**{name: filled(name, [cells(key)], cells(key).is_not_null()) for name in names})
+        return table.with_cells(**{name: _filled(table.cells[name], [table.cells[key]]) for name in names})
     if len({columns.get(role) for role in ("basket", "user", "timestamp")} - {None}) == 3:
-        basket, user, time = (columns[role] for role in ("basket", "user", "timestamp"))
-        if cells(basket).has_nulls():  # one customer at one moment is one order
-            known = cells(user).is_not_null() & cells(time).str.contains(":")
-            return table.with_cells(**{basket: filled(basket, [cells(user), cells(time)], known)})
+        basket, user, time = (table.cells[columns[role]] for role in ("basket", "user", "timestamp"))
+        if _text(basket).has_nulls():  # one customer at one moment is one order
+            moment = _text(time).str.extract(r"^(.*:.*)$")
+            return table.with_cells(**{basket.name: _filled(basket, [user, moment])})
     return table
+
+
+def _filled(cells: pl.Series, keys: list[pl.Series]) -> pl.Series:
+    """An empty cell takes the value of the rows with the same keys, if they agree on one."""
+    own = _text(cells)
+    if own.null_count() in (0, len(own)):
+        return cells
+    rows = pl.DataFrame({f"key {number}": _text(key) for number, key in enumerate(keys)})
+    known = rows.with_columns(value=own).drop_nulls().unique().unique(rows.columns, keep="none")
+    return own.fill_null(rows.join(known, on=rows.columns, how="left", maintain_order="left")["value"])
+
+
+def _text(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.String).replace("", None)
 
 
 def _date_day_numbers(source: Source, options: ReadOptions) -> Source:

@@ -1,6 +1,6 @@
 """The cells of one file or sheet, under their column names."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -19,6 +19,7 @@ class Table:
     exact: bool = False  # a history export in Parquet or JSON Lines, whose ids need no mending
     nested: tuple[str, ...] = ()  # the columns left out of `cells`, since their values are not plain
     origins: pl.Series | None = None  # each row's place in the file, where one row there became several
+    _ids: dict[str, tuple[pl.Series, pl.Series]] = field(default_factory=dict, init=False)
 
     def with_cells(self, /, **columns: pl.Expr | pl.Series) -> "Table":
         return replace(self, cells=self.cells.with_columns(each.alias(name) for name, each in columns.items()))
@@ -49,6 +50,11 @@ class Table:
 
     def ids(self, column: str) -> tuple[pl.Series, pl.Series]:
         """A column's ids, and which of them have lost digits."""
+        if column not in self._ids:
+            self._ids[column] = self._read_ids(column)
+        return self._ids[column]
+
+    def _read_ids(self, column: str) -> tuple[pl.Series, pl.Series]:
         values = self.cells.get_column(column)
         if self.exact:
             return values.replace("", None), pl.repeat(False, len(values), eager=True)

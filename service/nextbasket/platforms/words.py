@@ -4,15 +4,20 @@ import re
 import unicodedata
 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])")
+_NO_LETTER = re.compile(r"[\W_]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def words(text: str) -> list[str]:
     """In lower case and without accents: `SalesOrderID`, `sales_order_id` and `Sales order ID` are the same."""
-    plain = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    return re.findall(r"[^\W_]+", _WORD_BREAK.sub(" ", plain.replace("#", " number ")).casefold())
+    return _NO_LETTER.sub(" ", _WORD_BREAK.sub(" ", _plain(text)).casefold()).split()
 
 
 def squashed(text: str) -> str:
     """The words run together, so that `orderid` is `Order ID` too."""
-    return "".join(words(text))
+    return _NO_LETTER.sub("", _plain(text).casefold())
+
+
+def _plain(text: str) -> str:
+    unaccented = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", unaccented).replace("#", " number ")

@@ -4,6 +4,8 @@ import polars as pl
 
 from nextbasket.platforms.exports import Export, Layout
 
+_ERASED_EMAIL = "deleted@site.invalid"  # on every order whose personal data was erased
+
 
 def layout(export: Export) -> Layout | None:
     if not export.name("emailbilling", "billingemail", "customeruserid", "lineitem"):
@@ -17,6 +19,9 @@ def layout(export: Export) -> Layout | None:
     for key in ("customerid", "customeruserid", "userid"):
         if name := export.name(key):
             cells[name] = export.text(key).str.replace(r"^0([.,]0+)?$", "")  # all guests are customer 0
+    for key in ("emailbilling", "billingemail"):
+        if name := export.name(key):
+            cells[name] = export.text(key).replace(_ERASED_EMAIL, None)
     for key in ("name", "itemname", "productname"):
         if name := export.name(key):
             cells[name] = export.text(key).str.replace_all("&amp;", "&", literal=True)
