@@ -72,5 +72,6 @@ def statistics_before(record: Record, since: SortKey) -> Statistics | None:
     """From undo records, or None where they do not reach that far. The record is whole, or read `for_rewinding`."""
     if (stored := unpack(*record.profile) if record.profile else None) is None:
         return None
-    count, later = int(stored.habits.baskets), sum(basket.order >= since for basket in record.history())
+    count = int(stored.habits.baskets)
+    later = sum(isinstance(entry, Basket) and entry.order >= since for entry in record.entries.values())
     return rewind(stored, [record.undo_records.get(number + 1) for number in range(count - later, count)])

@@ -4,6 +4,7 @@ The slow part is the prefix: every basket but the last few. Writes that change t
 user's revision, and others keep it. While that half stays, the folded prefix holds, and a commit needs only the rest.
 """
 
+import asyncio
 from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import takewhile
@@ -37,6 +38,7 @@ async def fold_prefix(draft: Draft) -> Prefix | None:
     length = undoable(len(old)).start - 1
     rewound = statistics_before(record, old[length].order) if length < len(old) else None
     del old[length:]
+    await asyncio.sleep(0)  # sorting a long history is a slice's work, and more
     end, new = old[-1].order, draft.history()
     del new[bisect_right(new, end, key=by_order) :]
     same = sum(1 for _ in takewhile(lambda pair: pair[0] is pair[1], zip(old, new, strict=False)))
