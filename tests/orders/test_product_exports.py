@@ -55,3 +55,9 @@ def test_a_woocommerce_variation_inherits_from_its_parent(save):
 
 def test_a_woocommerce_parent_is_an_item_where_orders_name_it(save):
     assert "Mug" in on_sale(match_catalogue(save(WOOCOMMERCE), ReadOptions(), {"Mug", "M1"}).items)
+
+
+@pytest.mark.parametrize("draft", ["-1.0", "'-1", "\u22121", "(1)"])
+def test_a_woocommerce_draft_stays_one_after_a_spreadsheet_saved_it(save, draft):
+    rows = f"1.0,variable,,Mug,{draft},\n2.0,variation,M1,Mug - Red,1.0,id:1\n"
+    assert on_sale(read_catalogue([save("ID,Type,SKU,Name,Published,Parent\n" + rows)])) == {"M1": False}

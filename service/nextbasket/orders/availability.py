@@ -67,7 +67,7 @@ def read_answers(table: Table, name: str, options: ReadOptions, negated: bool = 
     text = pl.col("text")
     number = is_positive(text)
     if {"stock", "available", "quantity"}.isdisjoint(concepts(name)) and name != options.available_column:
-        number = pl.when(text.str.contains(r"^'?-?[01]([.,]0+)?$")).then(number)  # a code of 2 may mean disabled
+        number = pl.when(text.str.contains(r"^\W*[01]([.,]0+)?\W*$")).then(number)  # a code of 2 may mean disabled
     is_date = text.str.contains(r"^[12]\d{3}-\d\d-\d\d")  # as in `published_at`
     values = values.with_columns(positive=pl.when(is_date).then(True).otherwise(number))
 

@@ -15,7 +15,7 @@ def layout(export: Export) -> Layout | None:
     typed = export.cells.select(kind.str.contains(r"^(simple|variable|variation|grouped|external)\b").any()).item()
     if not (typed and export.name("name") and export.name("published", "instock", "regularprice")):
         return None
-    number, sku = export.text("id"), export.text("sku")
+    number, sku = _whole_number(export, "id"), export.text("sku")
     parent = _parent_rows(export)
 
     def of_parent(cell: pl.Expr) -> pl.Expr:
@@ -39,8 +39,12 @@ def layout(export: Export) -> Layout | None:
     columns = dict(zip(("category", "group", "price", "url", "image", "brand"), cells, strict=True))
     cells[export.name("name") or ""] = _unescaped(export.text("name"))
     if name := export.name("published"):  # 1, or 0 for private and -1 for a draft
-        published = export.text("published")
-        cells[name] = pl.when(of_parent(published) != "1").then(of_parent(published)).otherwise(published)
+        published = _whole_number(export, "published")
+        cells[name] = (
+            pl.when(~of_parent(published).str.to_lowercase().is_in(["1", "true"]))
+            .then(of_parent(published))
+            .otherwise(published)
+        )
 
     # An order names a variation that has no SKU by its parent's, so that is then the item.
     borrows_sku = sku.is_null() & of_parent(sku).is_not_null()
@@ -51,7 +55,7 @@ def layout(export: Export) -> Layout | None:
 
 def _parent_rows(export: Export) -> pl.Series:
     """`Parent` is a SKU, or `id:` and a number."""
-    keys = export.cells.select(number=export.text("id"), sku=export.text("sku"), parent=export.text("parent"))
+    keys = export.cells.select(number=_whole_number(export, "id"), sku=export.text("sku"), parent=export.text("parent"))
     rows = {ids.group_id(number): row for row, number in enumerate(keys["number"]) if number}
     rows |= {sku: row for row, sku in reversed(list(enumerate(keys["sku"]))) if sku}
     return pl.Series([rows.get(parent) for parent in keys["parent"]], dtype=pl.UInt32)
@@ -65,6 +69,11 @@ def _price_today(export: Export) -> pl.Expr:
     )
     sale_price = pl.when((starts <= today) & (ends >= today)).then(export.text("saleprice"))
     return sale_price.fill_null(export.text("regularprice"))
+
+
+def _whole_number(export: Export, key: str) -> pl.Expr:
+    """Without the decimals that a spreadsheet adds."""
+    return export.text(key).str.replace(r"[.,]0+$", "")
 
 
 def _unescaped(text: pl.Expr) -> pl.Expr:
