@@ -4,7 +4,7 @@ import random
 from datetime import UTC, datetime
 
 from nextbasket.customers.baskets import DAY_US, SECOND_US, Basket, to_microseconds
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 
 START_US = to_microseconds(datetime(2024, 1, 1, tzinfo=UTC))
 CYCLE = ("soup", "curry", "pasta")

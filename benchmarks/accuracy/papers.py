@@ -6,7 +6,7 @@ import torch
 
 from benchmarks.accuracy.data import MIN_HISTORY, K
 from nextbasket.model.train_options import TrainOptions
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 from nextbasket_training.backtest.splits import Split, last_baskets
 from nextbasket_training.collection import Collector
 from nextbasket_training.corpus import best_sellers, corpus_of

@@ -15,7 +15,7 @@ from nextbasket.errors import NextbasketError
 from nextbasket.jobs import bulk_answers, exporting
 from nextbasket.orders import history_frame, write_table
 from nextbasket.scoring.query import Query
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 from tests.planted import planted_histories
 from tests.stores import as_new, day, new, opened
 

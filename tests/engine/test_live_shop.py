@@ -4,7 +4,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from nextbasket.engine import StoreInfo, live_shop
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 from nextbasket.store import keys, ledger
 from tests.stores import assert_sound, eventually, new, opened
 

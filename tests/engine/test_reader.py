@@ -11,7 +11,7 @@ from nextbasket.errors import InvalidInputError
 from nextbasket.jobs.importing import import_orders
 from nextbasket.model.registry import Registry
 from nextbasket.scoring.query import STRATEGIES, Answer, Query, Recommendation
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 from nextbasket.store import keys
 from tests.planted import planted_histories
 from tests.stores import assert_sound, day, eventually, new, opened, orders_of

@@ -6,7 +6,7 @@ from nextbasket.engine import NewBasket
 from nextbasket.jobs.backup_file import BackupError
 from nextbasket.jobs.backups import restore_backup, write_backup
 from nextbasket.jobs.importing import import_orders
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 from nextbasket.store.keys import shard_of
 from nextbasket.store.records import Update
 from tests.planted import planted_histories

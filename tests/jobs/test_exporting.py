@@ -1,4 +1,5 @@
 import asyncio
+import json
 import shutil
 
 import polars as pl
@@ -7,6 +8,7 @@ import pytest
 from nextbasket.jobs import exporting
 from nextbasket.model.registry import Registry
 from nextbasket.scoring.query import Query
+from nextbasket.shop.item import ItemFacts
 from tests.stores import day, new, opened
 
 BASKETS = [(f"user-{n}", new("1", 0, "tea")) for n in range(20)]
@@ -55,3 +57,16 @@ async def test_an_empty_store_exports_just_the_columns(redis_url, models_dir, tm
     async with opened(redis_url, models_dir) as engine:
         assert await exporting.export_recommendations(engine, tmp_path / "next.csv", Query(day(1)), processes=1) == 0
     assert (tmp_path / "next.csv").read_text().count("\n") == 1
+
+
+async def test_an_export_has_each_items_card_and_follows_successors_and_rules(redis_url, models_dir, tmp_path):
+    card = {"url": "/chai?a=1,2", "note": '=1+1 "quoted"\n'}
+    async with opened(redis_url, models_dir) as engine:
+        await engine.add_many(BASKETS[:1])
+        await engine.update_items([ItemFacts("tea", replaced_by="chai"), ItemFacts("chai", price=2.5, attributes=card)])
+        await engine.update_items([ItemFacts("odd-1", boost=1e6)])
+        query = Query(day(1), strategy="prmnbr", allow=("chai", "odd-1", "soup"), explain=True)
+        await exporting.export_recommendations(engine, tmp_path / "next.csv", query)
+    rows = {row["item_id"]: row for row in pl.read_csv(tmp_path / "next.csv").to_dicts()}
+    assert (rows["chai"]["price"], json.loads(rows["chai"]["attributes"])) == (2.5, card)
+    assert (rows["chai"]["bought_as"], rows["odd-1"]["rank"], rows["odd-1"]["moved_by"]) == ("tea", 1, "boost")

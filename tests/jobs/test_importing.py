@@ -5,7 +5,7 @@ import pytest
 from nextbasket.engine import StoreInfo
 from nextbasket.jobs import bulk_edits
 from nextbasket.jobs.importing import ImportReport, import_orders
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 from tests.planted import planted_histories
 from tests.stores import as_new, assert_sound, basket, history, new, opened, orders_of
 

@@ -7,7 +7,7 @@ from nextbasket.errors import InvalidInputError, ShopBehindError
 from nextbasket.model.recommender import Recommender
 from nextbasket.scoring.query import STRATEGIES, Query
 from nextbasket.scoring.request import Request
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 from tests.planted import CYCLE, ODDS, STAPLES, planted_histories
 from tests.shops import Served, basket, fold
 

@@ -1,5 +1,5 @@
 from nextbasket.engine import live_shop
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 from tests.stores import eventually, new, opened
 
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from nextbasket.engine import StoreRefusedError, StoreUnavailableError
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 from tests.stores import basket, eventually, history, new, opened
 
 WRITES = {

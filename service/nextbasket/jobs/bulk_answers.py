@@ -30,6 +30,8 @@ _OF_EXPLANATION = {
     "due": pl.String,
     "usual_quantity": pl.Float64,
     "interval_source": pl.String,
+    "bought_as": pl.String,
+    "variant_bought": pl.String,
 }
 
 
@@ -81,13 +83,19 @@ def answer_rows(answers: list[Answer], query: Query) -> pl.DataFrame:
     owners = np.repeat(np.arange(len(answers)), sizes)
     user_ids, *about = (column.gather(owners) for column in _columns(answers, _OF_ANSWER))
     ranks = pl.Series("rank", np.arange(len(items)) - owners.searchsorted(owners) + 1, pl.Int32)
-    reasons = _columns([item.explanation for item in items], _OF_EXPLANATION) if query.explain else []
+    reasons = _reasons(items) if query.explain else []
     arms = (column.gather(owners) for column in _arms(answers, query))
     return pl.DataFrame([user_ids, ranks, *_columns(items, _OF_ITEM), *about, *reasons, *_cards(items), *arms])
 
 
 def _arms(answers: list[Answer], query: Query) -> list[pl.Series]:
     return _columns(answers, {"arm": pl.String}) if query.experiment else []
+
+
+def _reasons(items: Sequence[Recommendation]) -> list[pl.Series]:
+    explanations = [item.explanation for item in items if item.explanation]
+    moved_by = pl.Series("moved_by", [" ".join(each.moved_by) or None for each in explanations], pl.String)
+    return [*_columns(explanations, _OF_EXPLANATION), moved_by]
 
 
 def _cards(items: Sequence[Recommendation]) -> list[pl.Series]:

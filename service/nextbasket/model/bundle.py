@@ -18,7 +18,7 @@ from nextbasket.model.graph import Graph
 from nextbasket.model.manifest import BUNDLE_FORMAT, Manifest
 from nextbasket.scoring.signals import VERSIONS
 from nextbasket.scoring.tables import Tables
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 
 MANIFEST = "manifest.json"
 _ITEMS, _TABLES, _TRIAL = "items.json", "tables.npz", "trial-blend.onnx"

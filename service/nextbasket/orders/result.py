@@ -12,7 +12,7 @@ import polars as pl
 from nextbasket.customers.baskets import Basket
 from nextbasket.orders.summary import at_a_glance
 from nextbasket.orders.writer import write_table
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 
 _BATCH_BASKETS = 10_000
 

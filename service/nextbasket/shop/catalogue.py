@@ -15,6 +15,7 @@ __all__ = ["Catalogue", "ItemFacts"]
 
 BLOCK_ROWS = 4_096
 _UNPACKED_ITEMS = 10_000
+_UNSOLD_IN_A_BUNDLE = 50_000
 
 
 class Catalogue:
@@ -65,18 +66,26 @@ class Catalogue:
             rows = self._register(changed[start : start + BLOCK_ROWS])
             self._index(rows, list(map(self._stored, rows.tolist())))
 
-    def __contains__(self, item_id: str) -> bool:
-        return bool(self.listed[self._items.known([item_id])].any())
-
     def get(self, item_id: str) -> ItemFacts | None:
-        return self.of_rows(self._items.known([item_id]).tolist())[0] if item_id in self else None
+        row = self._items.row(item_id)
+        return self.of_rows([row])[0] if row is not None and self.listed[row] else None
+
+    def for_training(self, sold: Set[str]) -> list[ItemFacts]:
+        """The listed items. A bundle is in every worker's memory, so where very many never sold, it leaves those
+        that the store names to the store."""
+        rows = self.listed.nonzero()[0].tolist()
+        unsold = {row for row in rows if self._items.item_ids[row] not in sold}
+        if len(unsold) > _UNSOLD_IN_A_BUNDLE:
+            rows = [row for row in rows if not (row in unsold and (stored := self._stored(row)) and stored.name)]
+        return self.of_rows(rows)
 
     def of_rows(self, rows: Iterable[int]) -> list[ItemFacts]:
         """An item that is not listed has its id alone."""
         unpacked = self._unpacked
+        facts = [unpacked.get(row) or unpacked.setdefault(row, self._facts(row, self._stored(row))) for row in rows]
         if len(unpacked) > _UNPACKED_ITEMS:
             unpacked.clear()
-        return [unpacked.get(row) or unpacked.setdefault(row, self._facts(row, self._stored(row))) for row in rows]
+        return facts
 
     @property
     def listed(self) -> Mask:

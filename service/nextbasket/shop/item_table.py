@@ -56,6 +56,9 @@ class ItemTable:
         self._add(new)
         return np.arange(start, len(self)) if len(new) == len(item_ids) else self.register(item_ids)
 
+    def row(self, item_id: str) -> int | None:
+        return self._rows.get(item_id)
+
     def known(self, item_ids: Iterable[str]) -> Indices:
         """The rows of those items that have one."""
         return np.array([self._rows[item_id] for item_id in item_ids if item_id in self._rows], np.intp)

@@ -17,7 +17,7 @@ from nextbasket.api.outputs.problems import FieldError
 from nextbasket.api.problems import RefusalError
 from nextbasket.customers.baskets import Basket, to_datetime
 from nextbasket.engine import Added, Engine, NewBasket
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 
 router = APIRouter(tags=["baskets"])
 
