@@ -35,6 +35,8 @@ def date_by_gaps(rows: pl.DataFrame) -> pl.DataFrame:
 def inherit_from_orders(rows: pl.DataFrame) -> pl.DataFrame:
     """Give lines the customer and date that stand only on their order's first row, or in a file of orders."""
     heirs = pl.col("date").is_null() | ~pl.col("names_user")
+    if not rows.select(heirs.any()).item():
+        return rows
     orders = (
         rows.filter(~heirs)
         .join(rows.filter(heirs).select("basket_id").unique(), on="basket_id", how="semi")

@@ -68,8 +68,11 @@ def _read_tables(path: Path, options: ReadOptions) -> list[Table]:
 
 def _as_utf8(path: Path, data: bytes, encoding: str) -> bytes:
     try:
-        text = data.decode(encoding)
-        return (data if encoding == "utf-8" else text.encode()).removeprefix(codecs.BOM_UTF8)
+        if encoding != "utf-8":
+            return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+        data = data.removeprefix(codecs.BOM_UTF8)
+        data.decode()  # raises where it is not UTF-8
+        return data
     except LookupError as error:
         raise FileError(f"--encoding {encoding!r} is not known; usual ones are utf-8, cp1252 and utf-16.") from error
     except UnicodeError as error:

@@ -146,6 +146,6 @@ def _remarks(bought: pl.DataFrame, sources: list[Source], statuses: list[Statuse
             taken.update(values.select(stated(pl.col("status"))).to_series().drop_nulls())
     if taken:
         yield f"Statuses taken as purchases: {quoted(sorted(taken))}."
-    spans = bought.group_by(BASKET).agg(span=pl.col("timestamp").max() - pl.col("timestamp").min())
+    spans = bought.filter("numbered").group_by(BASKET).agg(span=pl.col("timestamp").max() - pl.col("timestamp").min())
     if long := spans.filter(pl.col("span") > pl.duration(days=1)).height:
         yield f"Orders with lines more than a day apart, each dated by its first: {long:,}."
