@@ -67,6 +67,7 @@ def test_a_price_is_what_one_unit_cost_after_the_lines_discount():
 def test_a_sale_at_the_till_goes_by_its_phone_and_has_a_location():
     event = SHOPIFY.order(Order(1, "", {"tea": 1})).having(phone="+1 555 555 0100", location_id=5).event()
     assert (event.user_id, event.state.location) == ("+15555550100", "5")
+    assert WOOCOMMERCE.order(ORDER).having(billing={"phone": "+1 555 555 0100"}).event().user_id == "+15555550100"
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ class KnownOrders:
     async def _find(self, batch: Sequence[ListedOrder]) -> None:
         platform = self._orders.platform
         numbers_are_ids = platform == "woocommerce" and not (await self._links.get(Numbering, platform)).renumbered
-        names = await self._links.read(OrderName, (order.basket_id for order in batch if not order.alias))
+        names = await self._links.read(OrderName, (order.basket_id for order in batch))
         aliases = {}
         for order in batch:
             by_number = alias("woocommerce", "Order", order.basket_id) if numbers_are_ids else None
@@ -78,6 +78,17 @@ class KnownOrders:
             link = links[aliases[order]]
             # A file from elsewhere may use the same id for another customer's order.
             if platform in PLATFORMS or (owner_id and digest(owner_id) in (link.owner, *link.former_owners)):
+                self._known[order.user_id, order.basket_id] = _Known(aliases[order], order.basket_id, owner_id)
+        if platform in PLATFORMS:
+            await self._find_moved({order: aliases[order] for order in aliases.keys() - delivered}, names)
+
+    async def _find_moved(self, aliases: Mapping[ListedOrder, str], names: Mapping[str, OrderName]) -> None:
+        """An order that an earlier export had under another email would otherwise be stored twice."""
+        elsewhere = [order for order in aliases if names[order.basket_id].owner not in (None, digest(order.user_id))]
+        for order, owner_id in (await with_owners(self._engine, elsewhere)).items():
+            if not owner_id or not order.timestamp_us or digest(owner_id) == names[order.basket_id].owner:
+                continue
+            if await self._engine.webhooks.orders.adopt(aliases[order], order.basket_id, order.timestamp_us):
                 self._known[order.user_id, order.basket_id] = _Known(aliases[order], order.basket_id, owner_id)
 
     async def _mend(self, batch: Sequence[_Known]) -> int:

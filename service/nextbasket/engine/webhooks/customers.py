@@ -13,7 +13,7 @@ from nextbasket.store.link_types import CustomerLink, digest
 from nextbasket.store.reads import Wanted
 
 
-class Customers:
+class CustomerEvents:
     def __init__(self, writer: Writer, people: People, identities: Identities) -> None:
         self._writer, self._people, self._identities = writer, people, identities
 

@@ -18,7 +18,7 @@ from nextbasket.store.links import Links
 from nextbasket.store.reads import Wanted
 
 
-class Orders:
+class OrderEvents:
     def __init__(self, links: Links, writer: Writer, people: People, baskets: OrderBaskets) -> None:
         self._links, self._writer, self._people, self._baskets = links, writer, people, baskets
 
@@ -64,6 +64,18 @@ class Orders:
 
         for alias in aliases:
             await self._edit_by_alias(alias, update)
+
+    async def adopt(self, alias: str, basket_id: str, created_us: int) -> bool:
+        """Gives an imported order of this time the link that a delivery would. Returns whether there was one."""
+        name = await self._links.get(OrderName, basket_id)
+        imported = await self._imported(basket_id, name, alias)
+        if not imported or imported.timestamp_us != created_us:
+            return False
+        state = replace(exported_orders.state_of(imported), updated_us=name.exported_us)
+        adopted = OrderLink(basket_id, name.owner, state=state)
+        await self._name(basket_id, alias)
+        await self._settle(alias, lambda link: link if link.state else replace(adopted, trash=link.trash))
+        return True
 
     async def _edit_by_alias(self, alias: str, change: Callable[[OrderLink], OrderLink]) -> None:
         """For a delivery that does not hold the order. If no import has it either, the change waits in the link."""

@@ -15,7 +15,7 @@ from nextbasket.store.link_types import InventoryLink, ProductLink
 from nextbasket.store.store import Store
 
 
-class Products:
+class ProductEvents:
     def __init__(self, store: Store, live_shop: LiveShop) -> None:
         self._links, self._items, self._live_shop = store.links, store.items, live_shop
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from nextbasket.engine.draft import Draft
 from nextbasket.engine.live_shop import LiveShop
 from nextbasket.engine.webhooks.aliases import Aliases
-from nextbasket.engine.webhooks.customers import Customers
+from nextbasket.engine.webhooks.customers import CustomerEvents
 from nextbasket.engine.webhooks.identities import Identities
 from nextbasket.engine.webhooks.order_baskets import OrderBaskets
-from nextbasket.engine.webhooks.orders import Orders
+from nextbasket.engine.webhooks.orders import OrderEvents
 from nextbasket.engine.webhooks.people import People
-from nextbasket.engine.webhooks.products import Products
+from nextbasket.engine.webhooks.products import ProductEvents
 from nextbasket.engine.writer import Writer
 from nextbasket.platforms import events
 from nextbasket.store.store import Store
@@ -23,9 +23,9 @@ class Receiver:
         self.people = People(store.links, writer)
         self.baskets = OrderBaskets(store.links, writer, self.people, report)
         identities = Identities(store.links, self.people)
-        self._customers = Customers(writer, self.people, identities)
-        self._orders = Orders(store.links, writer, self.people, self.baskets)
-        self._products = Products(store, live_shop)
+        self._customers = CustomerEvents(writer, self.people, identities)
+        self.orders = OrderEvents(store.links, writer, self.people, self.baskets)
+        self._products = ProductEvents(store, live_shop)
         self.aliases = Aliases(store.links, store.users, identities)
 
     async def receive(self, event: events.Event) -> None:
@@ -38,11 +38,11 @@ class Receiver:
             case events.OrderChanged():
                 await self._products.learn(event.variants, event.state.created_us)
                 user_id = await self._customers.buyer(event.user_id, event.customer, event.state.created_us)
-                await self._orders.change(event, user_id)
+                await self.orders.change(event, user_id)
             case events.OrderRefunded():
-                await self._orders.refund(event)
+                await self.orders.refund(event)
             case events.OrderDeleted():
-                await self._orders.delete(event)
+                await self.orders.delete(event)
             case events.ProductChanged():
                 await self._products.change(event)
             case events.ProductDeleted():
@@ -55,4 +55,4 @@ class Receiver:
                 await self._customers.merge(event)
             case events.CustomerDeleted():
                 await self._customers.delete(event)
-                await self._orders.redact(event.order_aliases)
+                await self.orders.redact(event.order_aliases)

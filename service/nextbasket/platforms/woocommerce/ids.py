@@ -2,6 +2,8 @@
 
 import html
 
+ERASED_EMAIL = "deleted@site.invalid"  # on every order whose personal data was erased
+
 
 def item_id(sku: str | None, name: str | None) -> str | None:
     """WordPress stores the & of a name as `&amp;`, and only some of its outputs undo that."""

@@ -3,8 +3,7 @@
 import polars as pl
 
 from nextbasket.platforms.exports import Export, Layout
-
-_ERASED_EMAIL = "deleted@site.invalid"  # on every order whose personal data was erased
+from nextbasket.platforms.woocommerce.ids import ERASED_EMAIL
 
 
 def layout(export: Export) -> Layout | None:
@@ -21,7 +20,7 @@ def layout(export: Export) -> Layout | None:
             cells[name] = export.text(key).str.replace(r"^0([.,]0+)?$", "")  # all guests are customer 0
     for key in ("emailbilling", "billingemail"):
         if name := export.name(key):
-            cells[name] = export.text(key).replace(_ERASED_EMAIL, None)
+            cells[name] = export.text(key).replace(ERASED_EMAIL, None)
     for key in ("name", "itemname", "productname"):
         if name := export.name(key):
             cells[name] = export.text(key).str.replace_all("&amp;", "&", literal=True)

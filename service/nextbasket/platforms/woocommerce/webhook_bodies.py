@@ -9,6 +9,7 @@ from nextbasket.platforms.bodies import Amount, Number
 
 class Address(Struct):
     email: str | None = None
+    phone: str | None = None
 
 
 class Customer(Struct):

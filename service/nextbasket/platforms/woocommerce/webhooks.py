@@ -33,13 +33,13 @@ from nextbasket.platforms.events import (
     SoldVariant,
     Variant,
 )
+from nextbasket.platforms.phones import phone_id
 from nextbasket.platforms.statuses import meaning
 from nextbasket.platforms.woocommerce import ids
 from nextbasket.platforms.woocommerce import webhook_bodies as bodies
 from nextbasket.shop.item import ItemFacts
 
 PING = re.compile(rb"webhook_id=\d{1,20}")
-_ERASED = "deleted@site.invalid"  # the email of every order whose personal data has been removed
 
 
 def event_of(topic: str, body: bytes, delivery_id: str) -> Event:
@@ -66,9 +66,10 @@ def _order_changed(order: bodies.Order, restored_by: str | None) -> OrderChanged
     order_alias = alias("woocommerce", "Order", order.id)
     if not (basket_id := usable_id(str(order.number).strip())):
         raise IgnoredError("unreadable")
-    if not (user_id := _user_id(order.billing.email if order.billing else None)):
+    billing = order.billing or bodies.Address()
+    if not (user_id := _user_id(billing.email) or usable_id(phone_id(billing.phone or ""))):
         raise IgnoredError("no_customer")
-    if user_id == _ERASED:
+    if user_id == ids.ERASED_EMAIL:
         return OrderDeleted(order_alias)
     if not (status := meaning(order.status)):
         raise IgnoredError("unknown_status")
@@ -147,7 +148,7 @@ def _user_id(email: str | None) -> str | None:
 
 
 def _item_id(sku: str | None, name: str | None) -> str | None:
-    return usable_id(ids.item_id(sku, html.unescape(name or "")))
+    return usable_id(ids.item_id(sku, name))
 
 
 def _text(text: str | None) -> str | None:

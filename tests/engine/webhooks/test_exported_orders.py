@@ -12,17 +12,6 @@ ORDER = Order(1001, ANNA, {"tea": 3, "jam": 1}, created=30)
 LATER = Order(1002, "cleo@example.com", {"rice": 1}, 5 * DAY)  # an export that holds it is newer than any change
 
 
-@pytest.fixture(params=[SHOPIFY, WOOCOMMERCE], ids=lambda platform: platform.name)
-def platform(request):
-    return request.param
-
-
-@pytest.fixture
-async def engine(redis_url):
-    async with opened(redis_url) as running:
-        yield running
-
-
 async def items_by_user(engine):
     """Of `ORDER`."""
     return {user: list(own.values()) for user, own in (await bought(engine)).items() if user != LATER.email}
@@ -120,6 +109,14 @@ async def test_an_export_under_an_old_email_goes_to_the_new_one(engine, platform
     await deliver(engine, platform.order(order), platform.customer(7, BEN, DAY))
     await platform.import_export(engine, tmp_path, order, Order(1000, ANNA, {"jam": 1}, 60), LATER, overwrite=True)
     assert await items_by_user(engine) == {BEN: [{"tea": 1}, {"jam": 1}]}
+
+
+@pytest.mark.parametrize("newer_first", [False, True])
+async def test_an_order_that_two_exports_give_two_emails_is_the_newer_ones(engine, platform, tmp_path, newer_first):
+    exports = [[ORDER], [ORDER.later(email=BEN), LATER]]
+    for orders in (exports[::-1] if newer_first else exports) * 2:
+        await platform.import_export(engine, tmp_path, *orders)
+    assert await items_by_user(engine) == {BEN: [ORDER.lines]}
 
 
 async def test_another_files_order_of_the_same_number_is_another_order(engine):
