@@ -14,12 +14,13 @@ from nextbasket.timing.signals import ITEM_SIGNALS
 from nextbasket_training.timing.examples import COUNTED_DAYS, CustomerExamples, ItemExamples
 from nextbasket_training.timing.network import Due, Orders, Repeats
 
-HORIZONS = torch.tensor([[2.0], [6], [14], [28], [60], [150], [300]])  # each example moves them by up to two fifths
+HORIZONS = torch.tensor([[2.0], [7], [14], [28], [70], [250]])  # each example moves them by up to two fifths
 HALF_LIFE_DAYS = 180  # of an example's weight: the shop changes
-LEARNING_RATE, BATCH = 0.01, 512
-ORDER_STEPS, REPEAT_STEPS, DUE_STEPS = 500, 1_000, 200  # in a shop with `AMPLE_RETURNS` or more
+LEARNING_RATE, BATCH, MOST_EPOCHS = 0.008, 512, 25
+NOISE, DECAY = 0.2, 0.3  # of the inputs, in deviations, and of the weights
+ORDER_STEPS, REPEAT_STEPS, DUE_STEPS = 600, 1_500, 200  # in a shop with `AMPLE_RETURNS` or more
 AMPLE_RETURNS = 8_000
-DUE_WINDOW_DAYS, DUE_HALF_LIFE_DAYS = 45, 120
+DUE_WINDOW_DAYS, DUE_HALF_LIFE_DAYS = 45, 100
 
 
 class Fitter:
@@ -72,9 +73,9 @@ class Fitter:
     ) -> None:
         if not weights.any():
             return
-        steps = max(int(most_steps * self._evidence**0.5), 20)
-        part.perceptron.noise = 0.1 / self._evidence**0.33
-        optimiser = torch.optim.AdamW(part.parameters(), weight_decay=0.3 / self._evidence**0.5, fused=True)
+        steps = max(min(int(most_steps * self._evidence**0.5), MOST_EPOCHS * len(weights) // batch), 20)
+        part.perceptron.noise = NOISE / self._evidence**0.2
+        optimiser = torch.optim.AdamW(part.parameters(), weight_decay=DECAY / self._evidence**0.5, fused=True)
         schedule = OneCycleLR(optimiser, LEARNING_RATE, steps, pct_start=0.1, cycle_momentum=False)
         tensors = list(map(torch.from_numpy, columns))
         part.train()
