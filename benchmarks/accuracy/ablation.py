@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from benchmarks.accuracy.data import MIN_HISTORY
-from nextbasket.scoring.signals import ALL_SIGNALS
+from nextbasket.scoring.signals import SignalNames
 from nextbasket_training.backtest.splits import Split
 from nextbasket_training.blend.examples import Example
-from nextbasket_training.blend.fitting import fit_blend, hits_of
+from nextbasket_training.blend.fitting import fit_blend, refined
 from nextbasket_training.blend.model import MATCHES
+from nextbasket_training.blend.validation import validate
 from nextbasket_training.collection import Collector
 from nextbasket_training.metrics import ndcg
 from nextbasket_training.pipeline import Material
@@ -22,32 +22,40 @@ GROUPS = {
     "PRMNBR": ("network", "correlation"),
     "EMPG": ("empg",),
     "timing": ("days", "hour", "weekday", "this_week"),
-    "trends": ("trend",),
+    "trends": ("trend", "returning"),
     "categories and names": ("category", "name"),
     "taste and neighbours": ("taste", "neighbours"),
+    "prices": ("price",),
+    "locations": ("here",),
+    "transitions": ("follows",),
 }
-_NAMES = (*ALL_SIGNALS.per_candidate, *MATCHES)
+_CPU = torch.device("cpu")
 
 
-def without_each(split: Split, material: Material) -> dict[str, float]:
-    collector = Collector(
-        [*split.history, *split.future], Periods(0, len(split.history)), material.network, SILENT, lag=0
-    )
-    tests = collector.held_out(MIN_HISTORY).examples(material.settings.empg_threshold)
+def without_each(split: Split, material: Material, min_history: int) -> dict[str, float]:
+    events, names = [*split.history, *split.future], material.signals
+    collector = Collector(events, Periods(0, len(split.history)), material.network, names, SILENT, lag=0)
+    tests = collector.held_out(min_history).examples(material.settings.empg_threshold)
 
     def score(words: Sequence[str], seed: int = 0) -> float:
-        examples, checks, asked = (_blinded(each, words) for each in (material.examples, material.validation, tests))
-        blend = fit_blend(ALL_SIGNALS, examples + checks, checks, seed, torch.device("cpu"), SILENT)
-        return float(ndcg(hits_of(blend, asked), np.array([example.size for example in asked])).mean())
+        examples, checks, asked = (
+            _blinded(each, names, words) for each in (material.examples, material.validation, tests)
+        )
+        blend = refined(fit_blend(names, examples, checks, seed, _CPU, SILENT), examples + checks, seed, _CPU)
+        return float(ndcg(validate(blend, asked).hits, np.array([example.size for example in asked])).mean())
 
-    return {"another seed": score((), seed=1)} | {f"without {name}": score(words) for name, words in GROUPS.items()}
+    groups = {name: words for name, words in GROUPS.items() if any(_among(names.per_candidate, words))}
+    return {"another seed": score((), seed=1)} | {f"without {name}": score(words) for name, words in groups.items()}
 
 
-def _blinded(examples: Sequence[Example], words: Sequence[str]) -> list[Example]:
-    rows, columns = (
-        [any(word in name for word in words) for name in names] for names in (_NAMES, ALL_SIGNALS.per_visit)
-    )
-    own, trend, share, expected = map(_NAMES.index, ("baskets_12", "trend_4", "share", "expected"))
+def _among(names: Sequence[str], words: Sequence[str]) -> list[bool]:
+    return [any(word in name for word in words) for name in names]
+
+
+def _blinded(examples: Sequence[Example], names: SignalNames, words: Sequence[str]) -> list[Example]:
+    inputs = names.per_candidate + MATCHES
+    rows, columns = _among(inputs, words), _among(names.per_visit, words)
+    own, trend, share, expected = map(inputs.index, ("baskets_12", "trend_4", "share", "expected"))
     blinded = []
     for example in examples:
         values = example.signals.copy()

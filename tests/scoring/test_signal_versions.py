@@ -12,7 +12,7 @@ import pytest
 from nextbasket.customers.baskets import DAY_US, Basket
 from nextbasket.model.bundle import Bundle
 from nextbasket.scoring.selection import Selector
-from nextbasket.scoring.signals import VERSIONS, Signals
+from nextbasket.scoring.signals import ALL_SIGNALS, VERSIONS, Signals
 from nextbasket.scoring.vocabulary import Vocabulary
 from tests.planted import planted_histories
 from tests.released.fixtures import HERE, VERSION
@@ -38,7 +38,7 @@ def fingerprints(bundle):
         for n, (cart, location) in enumerate([((), None), (("chips",), "north"), (("soup", "staple-1"), "south")] * 5)
     ]
     vocabulary = Vocabulary(bundle.network.items, bundle.network.tables, served.shop.items)
-    signals = Signals(Selector(served.shop, vocabulary).select([*requests, served.request("nobody")]), 0.5)
+    signals = Signals(Selector(served.shop, vocabulary, ALL_SIGNALS).select([*requests, served.request("nobody")]), 0.5)
     values = {name: signals.scaled((name,)).astype(float) for name in sorted(VERSIONS)}
     return {
         name: [float(f"{n:.6g}") for n in (each.mean(), np.sqrt(np.mean(each**2)))] for name, each in values.items()

@@ -50,7 +50,7 @@ def signals_of(histories, day, **query):
     terms = np.array([(2, 3)] * len(statistics.rows), TERMS)
     encoding = Encoding(np.zeros(1, embedding_type(1, 1)), np.zeros(0, SUGGESTION), terms)
     profile = assemble(statistics.habits, *divide(statistics), NO_MODEL, encoding)
-    selector = Selector(shop, Vocabulary(ITEMS, tables(), shop.items))
+    selector = Selector(shop, Vocabulary(ITEMS, tables(), shop.items), ALL_SIGNALS)
     request = Request("ann", Query(basket(day).timestamp_us, **query), *profile)
     return Signals(selector.select([request]), empg_threshold=100)
 

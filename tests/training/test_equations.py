@@ -59,10 +59,11 @@ def test_every_sparse_form_of_the_score_equals_equations_8_and_9_written_densely
     w, states, items = network.item_w.uniform_(0.5, 2)[:4], torch.rand(2, 65), torch.arange(4)
     s = torch.sigmoid(states @ network.output_table()[:4].T)
     dense = 0.4 * (s * w + s @ torch.tensor(C).float()) + 0.6 * s
-    picked, summed = network.scores_and_total(states, torch.ones(4, dtype=torch.long), items)
     torch.testing.assert_close(network.scores(states), dense)
     torch.testing.assert_close(network.terms(states[:1], items)[0], dense[0])
-    torch.testing.assert_close((picked, summed), (dense[1], dense.sum()))
+    torch.testing.assert_close(network.total(states, items, torch.ones(4)), dense.sum())
+    halves = [network.total(states, items[start::2], torch.full((2,), 2.0)) for start in (0, 1)]
+    torch.testing.assert_close(sum(halves) / 2, dense.sum())
 
 
 def test_equation_10_compares_other_items_with_the_lowest_one_bought():

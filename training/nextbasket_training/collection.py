@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 
@@ -13,20 +13,22 @@ from nextbasket.customers.profile import NO_MODEL, pack
 from nextbasket.model.bundle import Network
 from nextbasket.model.encoder import Encoder
 from nextbasket.scoring.query import Query
+from nextbasket.scoring.ranking import MAX_BATCH
 from nextbasket.scoring.request import Request
 from nextbasket.scoring.selection import Selector
-from nextbasket.scoring.signals import ALL_SIGNALS, Signals
+from nextbasket.scoring.signals import SignalNames, Signals
 from nextbasket.scoring.strategies import parts_of
 from nextbasket.scoring.vocabulary import Vocabulary
 from nextbasket_training.blend.examples import Example, ExampleMaker, with_strangers
 from nextbasket_training.blend.model import Matches
 from nextbasket_training.progress import Progress
-from nextbasket_training.replay import Question, Replay
+from nextbasket_training.replay import Replay, Upcoming
 from nextbasket_training.timeline import MAX_VALIDATION_BASKETS, Event, Periods
 from nextbasket_training.tuning import FormulaTable, formula_table
 
 WARM_UP_SHARE = 0.1  # of the timeline is too early for the store-wide figures to mean much
 MAX_LAG = 32
+_FIRST_BASKETS_PER_LATER, _LEAST_FIRST_BASKETS = 0.5, 1_000
 # Some baskets are learned again: as many as wanted, within a least and a greatest share.
 _ANONYMOUS = 500, 0.02, 0.3  # with their customer unknown, since a shop of regulars shows no such visit
 _WITH_CART = 1_500, 0.25, 1.0  # with a part as the cart, of those that the companions were not counted from
@@ -51,15 +53,21 @@ class HeldOut:
 
 class Collector:
     def __init__(
-        self, events: Sequence[Event], periods: Periods, network: Network, progress: Progress, lag: int = MAX_LAG
+        self,
+        events: Sequence[Event],
+        periods: Periods,
+        network: Network,
+        names: SignalNames,
+        progress: Progress,
+        lag: int = MAX_LAG,
     ) -> None:
         self._events, self._periods, self._network, self._progress = events, periods, network, progress
         self._encoder = Encoder(network, NO_MODEL)
-        days = len({event.basket.timestamp_us // DAY_US for event in events})
         hours = Counter(event.basket.timestamp_us % DAY_US for event in events)
         dates_only = sum(count for _, count in hours.most_common(2)) > len(events) / 2  # two, with summer time
-        self._maker = ExampleMaker(ALL_SIGNALS, Matches(network.tables, ALL_SIGNALS), dates_only)
-        self._lag = min(lag, len(events) // days // 4)
+        self._maker = ExampleMaker(names, Matches(network.tables, names), dates_only)
+        later = events[len(events) // 2 :]
+        self._lag = min(lag, len(later) // len({event.basket.timestamp_us // DAY_US for event in later}) // 4)
 
     def held_out(self, min_history: int = 1) -> HeldOut:
         events = self._events
@@ -69,7 +77,7 @@ class Collector:
         for batch in questions:
             requests, truths = self._requests(batch), [[*e.basket.items] for e, _ in batch]
             signals = Signals(selector.select(requests), empg_threshold=0)
-            signals.update({name: signals[name] for name in ALL_SIGNALS.all})  # now, before the shop moves on
+            signals.update({name: signals[name] for name in self._maker.names.all})  # now, before the shop moves on
             batches.append((signals, truths))
             for request, truth in zip(requests, truths, strict=True):
                 candidates = selector.select([request], exhaustive=True)
@@ -80,8 +88,8 @@ class Collector:
     def examples(self, empg_threshold: float, most: int, seed: int) -> list[Example]:
         """Baskets that the network has seen fill up what the later ones leave, without the network's signals."""
         rng, (blend, validation) = np.random.default_rng(seed), self._periods
-        later = _latest_mostly(np.arange(blend, validation), most, rng)
-        seen = _latest_mostly(np.arange(int(WARM_UP_SHARE * blend), blend), most - len(later), rng)
+        later = _latest_mostly(self._worth_asking(blend, validation, rng), most, rng)
+        seen = _latest_mostly(self._worth_asking(int(WARM_UP_SHARE * blend), blend, rng), most - len(later), rng)
         selector, questions = self._replay([*seen.tolist(), *later.tolist()], "Computing signals")
         examples = []
         anonymous_share, cart_share = _share(len(seen) + len(later), *_ANONYMOUS), _share(len(later), *_WITH_CART)
@@ -91,12 +99,18 @@ class Collector:
             ]
             anonymous = [(Request(None, r.query), truth) for r, truth in known if rng.random() < anonymous_share]
             with_carts = [self._with_carts(visits, cart_share, rng) for visits in (known, anonymous)]
-            for visits in (known, anonymous, *with_carts):
-                if visits:
-                    requests, truths = zip(*visits, strict=True)
-                    signals = Signals(with_strangers(selector.select(requests), rng), empg_threshold)
-                    examples += self._maker.examples(signals, truths, sampling=rng)
+            visits = list(chain(known, anonymous, *with_carts))
+            for start in range(0, len(visits), MAX_BATCH):
+                requests, truths = zip(*visits[start : start + MAX_BATCH], strict=True)
+                signals = Signals(with_strangers(selector.select(requests), rng), empg_threshold)
+                examples += self._maker.examples(signals, truths, sampling=rng)
         return [example for example in examples if len(example.bought)]
+
+    def _worth_asking(self, start: int, stop: int, rng: np.random.Generator) -> Indices:
+        """Positions of returning customers' baskets, and of some first ones, which all teach much the same."""
+        first = np.array([not event.earlier for event in self._events[start:stop]], bool)
+        wanted = max(_FIRST_BASKETS_PER_LATER * np.count_nonzero(~first), _LEAST_FIRST_BASKETS)
+        return start + np.flatnonzero(~first | (rng.random(len(first)) * np.count_nonzero(first) < wanted))
 
     def _with_carts(self, visits: Sequence[_Visit], share: float, rng: np.random.Generator) -> list[_Visit]:
         """Some of the visits again, with a part of the basket as the cart."""
@@ -107,22 +121,24 @@ class Collector:
                 divided.append((replace(request, query=replace(request.query, cart=tuple(items[:size]))), items[size:]))
         return divided
 
-    def _requests(self, batch: Sequence[Question]) -> list[Request]:
+    def _requests(self, batch: Sequence[Upcoming]) -> list[Request]:
         encoded = [bool(past.habits.baskets) and self._unseen(event.basket.timestamp_us) for event, past in batch]
         profiles = iter(self._encoder.profiles([past for _, past in compress(batch, encoded)]))
         requests = []
         for (event, past), by_network in zip(batch, encoded, strict=True):
             profile = next(profiles) if by_network else pack(past) if past.habits.baskets else ()
-            requests.append(Request(event.user_id, Query(event.basket.timestamp_us), *profile))
+            requests.append(
+                Request(event.user_id, Query(event.basket.timestamp_us, location=event.basket.location), *profile)
+            )
         return requests
 
     def _unseen(self, at_us: int) -> bool:
         return at_us >= self._events[self._periods.blend].basket.timestamp_us
 
-    def _replay(self, asked: list[int], text: str) -> tuple[Selector, Iterator[list[Question]]]:
+    def _replay(self, asked: list[int], text: str) -> tuple[Selector, Iterator[list[Upcoming]]]:
         replay, items = Replay(), self._network.items
         replay.shop.items.prefer([item.item_id for item in items])
-        selector = Selector(replay.shop, Vocabulary(items, self._network.tables, replay.shop.items))
+        selector = Selector(replay.shop, Vocabulary(items, self._network.tables, replay.shop.items), self._maker.names)
         return selector, replay.questions(self._events, self._progress.over(asked, text), self._lag)
 
 

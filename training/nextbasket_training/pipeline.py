@@ -12,11 +12,13 @@ from nextbasket.model.bundle import Bundle, Network
 from nextbasket.model.manifest import BUNDLE_FORMAT, DataSummary, Manifest, ModelSettings, Scores, Validation
 from nextbasket.model.train_options import TrainOptions
 from nextbasket.scoring.query import STRATEGIES, Strategy
-from nextbasket.scoring.signals import ALL_SIGNALS, VERSIONS, SignalNames
+from nextbasket.scoring.signals import VERSIONS, SignalNames
 from nextbasket.shop.item import ItemFacts
 from nextbasket_training.blend.examples import Example
-from nextbasket_training.blend.fitting import export_blend, fit_blend, hits_of
+from nextbasket_training.blend.fitting import export_blend, fit_blend, refined
 from nextbasket_training.blend.model import REQUIRED_SIGNALS
+from nextbasket_training.blend.optional import signals_for, useless_signals
+from nextbasket_training.blend.validation import validate
 from nextbasket_training.collection import Collector
 from nextbasket_training.corpus import best_sellers
 from nextbasket_training.export import export_network
@@ -26,7 +28,7 @@ from nextbasket_training.networks.prmnbr import Prmnbr
 from nextbasket_training.networks.windows import WINDOW
 from nextbasket_training.progress import SILENT, Progress
 from nextbasket_training.team import joined
-from nextbasket_training.timeline import Event, earlier_periods, periods, summary
+from nextbasket_training.timeline import Event, earlier_periods, paced, periods, summary
 from nextbasket_training.timing.pipeline import with_timing
 from nextbasket_training.tuning import FormulaTable, tuned
 
@@ -43,7 +45,7 @@ class Material:
     validation: list[Example]
     formulas: FormulaTable
     device: torch.device
-    signals: SignalNames = ALL_SIGNALS  # of the examples
+    signals: SignalNames  # of the examples
 
     def without(self, dropped: Collection[str]) -> "Material":
         """For a blend that does not read these signals, and so does not have them computed."""
@@ -63,12 +65,13 @@ def train(
         return None
     bundle = finish(material, progress)
     progress.say("Training the timing model")
-    return with_timing(bundle, events)
+    return with_timing(bundle, paced(events))
 
 
 def prepare(
     events: Sequence[Event], catalogue: Sequence[ItemFacts], options: TrainOptions, progress: Progress = SILENT
 ) -> Material | None:
+    whole, events = events, paced(events)
     cuts, loss = periods(events), loss_of(options)
     with joined(options.device) as team:
         progress = SILENT if team.rank else progress
@@ -85,18 +88,20 @@ def prepare(
         return None
 
     progress.say("Choosing the EMPG threshold and weight")
-    sold = best_sellers(events)
+    sold, names = list(dict.fromkeys(best_sellers(events) + best_sellers(whole))), signals_for(events)
     network = export_network(latest, events[: cuts.validation], sold, catalogue)
-    held_out = Collector(events, cuts, network, progress).held_out()
+    held_out = Collector(events, cuts, network, names, progress).held_out()
     settings = tuned(ModelSettings(options.network, loss, options.seed, WINDOW, gamma, alpha), held_out.formulas)
 
     progress.say("Computing the blend's signals")
     examples = []
     for stage, fitted, most in stages:
-        collector = Collector(events, stage, export_network(fitted, events[: stage.blend], sold, catalogue), progress)
+        collector = Collector(
+            events, stage, export_network(fitted, events[: stage.blend], sold, catalogue), names, progress
+        )
         examples += collector.examples(settings.empg_threshold, most, options.seed)
     return Material(
-        data=summary(events),
+        data=summary(whole),
         network=network,
         settings=settings,
         examples=examples,
@@ -104,13 +109,20 @@ def prepare(
         validation=held_out.examples(settings.empg_threshold),
         formulas=held_out.formulas,
         device=team.device,
+        signals=names,
     )
 
 
 def finish(material: Material, progress: Progress = SILENT) -> Bundle:
-    names, settings, checks, table = material.signals, material.settings, material.validation, material.formulas
-    blend = fit_blend(names, material.examples, checks, settings.seed, material.device, progress)
-    hits = {name: hits_of(blend, checks) if name == "learned" else table.hits(name, settings) for name in STRATEGIES}
+    settings, table = material.settings, material.formulas
+    blend = fit_blend(
+        material.signals, material.examples, material.validation, settings.seed, material.device, progress
+    )
+    if useless := useless_signals(blend, material.validation, progress):
+        blend, material = blend.without(useless), material.without(useless)
+    names, checks = material.signals, material.validation
+    learned = validate(blend, checks).hits
+    hits = {name: learned if name == "learned" else table.hits(name, settings) for name in STRATEGIES}
     scores, now = {name: mean_scores(found, table.sizes) for name, found in hits.items()}, datetime.now(UTC)
     manifest = Manifest(
         format=BUNDLE_FORMAT,
@@ -124,12 +136,10 @@ def finish(material: Material, progress: Progress = SILENT) -> Bundle:
         signal_versions={name: VERSIONS[name] for name in names.all},
         checksums={},
     )
-    served = trial = export_blend(blend, material.network.tables, checks)
-    if manifest.default_strategy == "learned":
-        progress.say("Training the blend again, with the validation baskets: the latest teach most")
-        blend = fit_blend(names, [*material.examples, *checks], checks, settings.seed, material.device, SILENT)
-        served = export_blend(blend, material.network.tables, checks)
-    return Bundle(manifest, material.network, served, trial.data)
+    progress.say("Refining the blend with the validation baskets: the latest teach most")
+    served = refined(blend, [*material.examples, *checks], settings.seed, material.device)
+    trial, final = (export_blend(each, material.network.tables, checks) for each in (blend, served))
+    return Bundle(manifest, material.network, final, trial.data)
 
 
 def default_strategy(scores: dict[Strategy, Scores]) -> Strategy:

@@ -12,35 +12,34 @@ from nextbasket.shop.counting import counts_added
 from nextbasket.shop.shop import Shop
 from nextbasket_training.timeline import Event
 
-Question = tuple[Event, Statistics]
+Upcoming = tuple[Event, Statistics]  # a basket, and its user just before it
 _USERS_AT_ONCE = 64
 
 
 class Replay:
     def __init__(self) -> None:
         self.shop = Shop()
-        self._statistics: dict[str, Statistics] = {}
+        self.statistics: dict[str, Statistics] = {}
 
     def reveal(self, events: Iterable[Event]) -> None:
         baskets: defaultdict[str, list[Basket]] = defaultdict(list)
         for event in events:
             baskets[event.user_id].append(event.basket)
-
-        steps = {user_id: (self._statistics.get(user_id, NO_STATISTICS), added) for user_id, added in baskets.items()}
+        steps = {user_id: (self.statistics.get(user_id, NO_STATISTICS), added) for user_id, added in baskets.items()}
         waiting = iter(steps)
         while user_ids := list(islice(waiting, _USERS_AT_ONCE)):
-            self._statistics.update(zip(user_ids, advance_all([steps[each] for each in user_ids]), strict=True))
+            self.statistics.update(zip(user_ids, advance_all([steps[each] for each in user_ids]), strict=True))
         if steps:
             self.shop.market.apply(counts_added(steps.values()))
 
-    def questions(self, events: Sequence[Event], asked: Iterable[int], lag: int = 0) -> Iterator[list[Question]]:
+    def questions(self, events: Sequence[Event], asked: Iterable[int], lag: int = 0) -> Iterator[list[Upcoming]]:
         """Batches of the events at these rising positions, each with its user's statistics just before.
 
         While a batch is out, the shop has seen nothing of its moment or later. It may also miss the `lag` events
         before that, which makes batches larger; the user's own baskets are never missed.
         """
         revealed = 0
-        batch: list[Question] = []
+        batch: list[Upcoming] = []
         moment, moment_us = 0, None
         for position in asked:
             event = events[position]
@@ -55,6 +54,6 @@ class Replay:
             if stale:
                 self.reveal(events[revealed:moment])
                 revealed = moment
-            batch.append((event, self._statistics.get(event.user_id, NO_STATISTICS)))
+            batch.append((event, self.statistics.get(event.user_id, NO_STATISTICS)))
         if batch:
             yield batch

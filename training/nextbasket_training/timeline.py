@@ -1,10 +1,11 @@
 """A shop's baskets in the order in which they happened, and the periods that training divides them into."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from nextbasket.customers.baskets import Basket, to_datetime
+from nextbasket.customers.baskets import DAY_US, Basket, to_datetime
 from nextbasket.errors import NextbasketError
 from nextbasket.model.manifest import DataSummary
 
@@ -12,6 +13,7 @@ MIN_RETURN_VISITS = 10
 NETWORK_SHARE, VALIDATION_SHARE = 0.55, 0.06
 MAX_VALIDATION_BASKETS = 5_000
 _EARLIER_SHARE, _MIN_EARLIER_VISITS = 0.4, 1_000
+_BURST_BASKETS, _PACE_US = 4, DAY_US // 2
 
 
 class TrainingError(NextbasketError):
@@ -37,6 +39,23 @@ class Periods(NamedTuple):
 def timeline(histories: Iterable[tuple[str, Sequence[Basket]]]) -> list[Event]:
     events = [Event(user_id, n, basket) for user_id, baskets in histories for n, basket in enumerate(baskets)]
     return sorted(events, key=lambda event: (event.basket.timestamp_us, event.basket.basket_id, event.user_id))
+
+
+def paced(events: Sequence[Event]) -> list[Event]:
+    """Without the baskets that a customer orders faster than any household: past four at once, two a day.
+
+    A checkout monitor or a walk-in account would otherwise be most of what a small shop's model learns from.
+    """
+    kept: list[Event] = []
+    baskets: Counter[str] = Counter()
+    rested_us: dict[str, int] = {}  # by user, when the baskets kept so far will have been paid off
+    for user_id, _, basket in events:
+        owed_us = max(rested_us.get(user_id, 0) - basket.timestamp_us, 0)
+        if owed_us <= (_BURST_BASKETS - 1) * _PACE_US:
+            rested_us[user_id] = basket.timestamp_us + owed_us + _PACE_US
+            kept.append(Event(user_id, baskets[user_id], basket))
+            baskets[user_id] += 1
+    return kept
 
 
 def position_of(events: Sequence[Event], timestamp_us: int) -> int:

@@ -51,8 +51,9 @@ class Recommender:
         self._encoder, self._head_start = Encoder(network, bundle.tag), head_start(bundle.tag)
         self._timing = TimingModel.of(bundle)
         self._cycles = self._timing.cycles if self._timing else cycles_by_formula
-        self._selector = Selector(shop, Vocabulary(network.items, network.tables, shop.items), self._cycles)
         self._signal_names = SignalNames.of(manifest.signals)
+        vocabulary = Vocabulary(network.items, network.tables, shop.items)
+        self._selector = Selector(shop, vocabulary, self._signal_names, self._cycles)
         self._default, self._usual_basket_size = manifest.default_strategy, manifest.data.lines / manifest.data.baskets
 
     def profiles(self, users: Sequence[Statistics]) -> list[Profile]:

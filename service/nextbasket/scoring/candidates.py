@@ -1,6 +1,6 @@
 """What every stage reads: a batch of requests, laid flat so that numpy and ONNX pay their overhead once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +15,7 @@ from nextbasket.scoring.query import Query
 from nextbasket.scoring.vocabulary import Vocabulary
 from nextbasket.shop.figures import MONTH_DAYS
 from nextbasket.shop.shop import Shop
+from nextbasket.shop.transitions import Followers
 
 
 @dataclass
@@ -31,6 +32,7 @@ class Candidates:
     taste: Floats  # (requests, taste)
     cart: CartLines
     allowed: Sequence[Mask | None]  # by item row, from `allowed_rows`
+    followers: Mapping[int, list[Followers]]  # from `followers_of`, for a model that reads transitions
 
     # One entry for each candidate.
     owner: Indices  # its request
@@ -75,8 +77,15 @@ class Candidates:
 
     @cached_property
     def clock(self) -> Floats:
-        """Shape (4, requests)."""
-        return np.array([clock(at_s) for at_s in self.at_s.tolist()], np.float32).T
+        """Shape (4, requests). An unknown hour is the mean of the customer's, which lies inside the circle."""
+        clocks = np.array([clock(at_s) for at_s in self.at_s.tolist()], np.float32).T
+        if unknown := [number for number, query in enumerate(self.queries) if not query.hour_known]:
+            cosine, sine, purchases = (
+                np.bincount(self.buyer, self.fading[name], len(self.queries)).take(unknown)
+                for name in ("hour_cos", "hour_sin", "baskets_50")
+            )
+            clocks[:2, unknown] = np.array([cosine, sine]) / np.maximum(purchases, 1e-9)
+        return clocks
 
     @property
     def item_index(self) -> Indices:

@@ -5,18 +5,20 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from nextbasket.arrays import Indices, Mask
-from nextbasket.customers.baskets import SECOND_US
+from nextbasket.customers.baskets import DAY_US, SECOND_US
 from nextbasket.customers.profile import HEAD_ROWS, TERMS, ProfileArrays, arrays_of, embedding_type, joined, strongest
 from nextbasket.scoring.candidates import Candidates
 from nextbasket.scoring.carts import Carts
 from nextbasket.scoring.cells import cells_of, first_in_cell
 from nextbasket.scoring.due import CyclesOf, cycles_by_formula
 from nextbasket.scoring.filters import allowed_rows, eligible
+from nextbasket.scoring.followers import followers_of, most_frequent
 from nextbasket.scoring.newcomers import Newcomers
 from nextbasket.scoring.offers import networks_best, shops_offers
 from nextbasket.scoring.purchases import purchases
 from nextbasket.scoring.query import Query
 from nextbasket.scoring.request import Request
+from nextbasket.scoring.signals import SignalNames
 from nextbasket.scoring.variants import VariantOffers
 from nextbasket.scoring.vocabulary import Vocabulary
 from nextbasket.shop.figures import drop_trends
@@ -24,8 +26,10 @@ from nextbasket.shop.shop import Shop
 
 
 class Selector:
-    def __init__(self, shop: Shop, vocabulary: Vocabulary, cycles_of: CyclesOf = cycles_by_formula) -> None:
-        self._cycles_of = cycles_of
+    def __init__(
+        self, shop: Shop, vocabulary: Vocabulary, names: SignalNames, cycles_of: CyclesOf = cycles_by_formula
+    ) -> None:
+        self._cycles_of, self._reads_transitions = cycles_of, "follows" in names.per_candidate
         self._shop, self._vocabulary, self._carts = shop, vocabulary, Carts(shop, vocabulary)
         self._embedding = embedding_type(vocabulary.tables.output.shape[1], vocabulary.tables.taste.shape[1])
         self._variants, self._newcomers = VariantOffers(shop, vocabulary), Newcomers(shop, vocabulary)
@@ -75,16 +79,21 @@ class Selector:
     ) -> Candidates:
         """Each request's own items, and once each, the others that its filters allow."""
         shop, vocabulary, cart = self._shop, self._vocabulary, self._carts.lines(queries)
-        habits, own_rows, _, embeddings, suggestions, own_terms = zip(*scored, strict=True)
+        each_habits, own_rows, _, embeddings, suggestions, own_terms = zip(*scored, strict=True)
         suggested, embedding = joined(suggestions), joined(embeddings)
-        at_s, numbers = np.array([query.at_us / SECOND_US for query in queries]), np.arange(len(queries))
-        stored = joined(own_rows)
+        habits, stored, numbers = joined(each_habits), joined(own_rows), np.arange(len(queries))
+        at_s = np.array(list(map(_visit_us, queries, habits["last_us"].tolist()))) / SECOND_US
         own = purchases(shop, stored, numbers.repeat(list(map(len, own_rows))))
         sources = [
             (own.owner, own.item_rows),
             (numbers.repeat(list(map(len, suggestions))), vocabulary.item_rows[suggested["item_index"]]),
             (numbers.repeat(list(map(len, offers))), np.concatenate(offers)),
         ]
+        last_bought_keys, followers = stored["key"].take(own.last_bought), {}
+        if self._reads_transitions:
+            followers = followers_of(shop.market.transitions, habits, own.rows, last_bought_keys, own.owner)
+            requests, following = most_frequent(followers)
+            sources.append((requests, vocabulary.successors.current(following)))
         if len(cart.owner):
             sources.append(self._carts.companions(cart))
         if shop.catalogue.relations.variants:
@@ -108,11 +117,12 @@ class Selector:
             queries=queries,
             profiles=profiles,
             at_s=at_s,
-            habits=joined(habits),
+            habits=habits,
             state=embedding["state"].astype(np.float32),
             taste=embedding["taste"].astype(np.float32),
             cart=cart,
             allowed=masks,
+            followers=followers,
             owner=owner,
             item_rows=rows,
             market_rows=market_rows,
@@ -122,7 +132,7 @@ class Selector:
             terms=terms.compress(kept),
             cart_pull=self._carts.pull(cart, owner, bundle_index),
             bought=own.rows,
-            last_bought_keys=stored["key"].take(own.last_bought),
+            last_bought_keys=last_bought_keys,
         )
 
     def _with_tail(self, profile: ProfileArrays, allowed: Mask | None) -> ProfileArrays:
@@ -134,3 +144,10 @@ class Selector:
             added = added.compress(strongest(added, room))
         terms = joined([profile.terms, np.zeros(len(added), TERMS)])
         return profile._replace(rows=joined([profile.rows, added]), terms=terms)
+
+
+def _visit_us(query: Query, last_us: float) -> float:
+    """A visit on a date alone is taken to be at the hour of the customer's last one. A horizon starts at midnight."""
+    if query.hour_known or query.within_days is not None:
+        return query.at_us
+    return query.at_us + (last_us - query.at_us) % DAY_US

@@ -82,8 +82,8 @@ def forecast_results(
     outcomes, replay = Outcomes([*split.history, *split.future]), Replay()
     replay.reveal(split.history)
     replay.shop.adopt(bundle.network.items)
-    numbers = np.random.default_rng(0).permutation(len(replay._statistics))[:most_customers]
-    asked = _Asked(numbers.astype(np.uint64), [replay._statistics[outcomes.user_ids[n]] for n in numbers], at_s, days)
+    numbers = np.random.default_rng(0).permutation(len(replay.statistics))[:most_customers]
+    asked = _Asked(numbers.astype(np.uint64), [replay.statistics[outcomes.user_ids[n]] for n in numbers], at_s, days)
 
     probabilities, lines, line_scores = _answers(Recommender(bundle, replay.shop), asked)
     ordered, mailed = outcomes.orders.wait_days(asked.numbers, at_s) < days, max(round(MAILED_SHARE * len(numbers)), 1)

@@ -28,8 +28,10 @@ class Contender(NamedTuple):
 
 
 def asking(bundle: Bundle, strategy: Strategy | None, k: int) -> Contender:
-    """Asks at the time of the visit."""
-    return Contender(bundle, lambda event, _: Query(event.basket.timestamp_us, k, strategy))
+    """Asks at the time and the place of the visit."""
+    return Contender(
+        bundle, lambda event, _: Query(event.basket.timestamp_us, k, strategy, location=event.basket.location)
+    )
 
 
 @dataclass(frozen=True)

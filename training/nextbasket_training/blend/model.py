@@ -1,6 +1,9 @@
 """The blend: ranks a user's candidates, and turns the ranking into probabilities without changing it."""
 
+import copy
 import math
+from collections.abc import Collection
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -81,6 +84,13 @@ class Standardised(nn.Module):
             outputs = outputs + functional.linear(torch.randn_like(inputs.T), self.noise * self.linear.weight)
         return outputs
 
+    @torch.no_grad()
+    def keep(self, kept: Tensor) -> None:
+        """Reads only the marked inputs from now on, and acts as if the others were zero."""
+        self.linear.bias.sub_((self.linear.weight * self.scale * self.mean)[:, ~kept].sum(dim=1))
+        self.linear.weight, self.linear.in_features = nn.Parameter(self.linear.weight[:, kept]), int(kept.sum())
+        self.mean, self.scale = self.mean[kept], self.scale[kept]
+
 
 class Blend(nn.Module):
     """`signals` has shape (names.per_candidate + MATCHES, candidates), and `visits` (requests, names.per_visit)."""
@@ -104,6 +114,21 @@ class Blend(nn.Module):
         self.calibration = Standardised(visits.T, 4)
         for parameter in self.calibration.parameters():
             nn.init.zeros_(parameter)
+
+    def without(self, dropped: Collection[str]) -> Self:
+        """A copy that does not read these signals, and ranks as this one does where they are zero."""
+        blend = copy.deepcopy(self)
+        blend.names = SignalNames.of([name for name in self.names.all if name not in dropped])
+        signals, visits = (
+            torch.tensor([name not in dropped for name in names])
+            for names in (self.names.per_candidate + MATCHES, self.names.per_visit)
+        )
+        blend.signal_ceiling = self.signal_ceiling[signals]
+        blend.visit_floor, blend.visit_ceiling = self.visit_floor[visits], self.visit_ceiling[visits]
+        blend.by_signals.keep(signals)
+        blend.by_visit.keep(visits)
+        blend.calibration.keep(visits)
+        return blend
 
     def rank(self, signals: Tensor, visits: Tensor, owner: Tensor) -> Tensor:
         hidden = self.by_signals(torch.minimum(signals, self.signal_ceiling))

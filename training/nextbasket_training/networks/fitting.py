@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -28,6 +29,7 @@ PATIENCE_STEPS = 200  # without a gain; a network first learns what is popular, 
 BATCH_TARGETS, MIN_STEPS, MAX_STEPS = 384, 24, 130  # an epoch of a large shop is a random part of it
 VALIDATION_BASKETS = 2_000
 AVERAGED_STEPS = 50
+EXACT_ITEMS, SAMPLED_ITEMS = 1_000, 1_000  # in the sum of all scores, which the likelihood needs
 
 Module = Prmnbr | Dream
 
@@ -49,6 +51,11 @@ def loss_of(options: TrainOptions) -> LossName:
     return options.loss or ("bpr" if options.network == "dream" else "likelihood")
 
 
+class _ItemSample(NamedTuple):
+    item_index: Tensor
+    stands_for: Tensor  # how many items each does
+
+
 class _Objective(nn.Module):
     """The loss as a module's forward pass, which is what DistributedDataParallel watches."""
 
@@ -56,10 +63,11 @@ class _Objective(nn.Module):
         super().__init__()
         self.network, self._loss = module, loss
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Batch, sample: _ItemSample) -> Tensor:
         states = self.network(*batch.entries, sequences=batch.sequences)[batch.steps]
         if self._loss == "likelihood" and isinstance(self.network, Prmnbr):
-            return losses.likelihood(*self.network.scores_and_total(states, batch.target, batch.item_index))
+            bought, _ = self.network.terms(states.index_select(0, batch.target), batch.item_index)
+            return losses.likelihood(bought, self.network.total(states, *sample))
         loss = losses.beacon if self._loss == "beacon" else losses.bpr
         return loss(self.network.scores(states), batch.target, batch.item_index)
 
@@ -183,11 +191,19 @@ class _Run:
             taken = mine if len(mine) else run[:1]
             batch = self._windows.batch(starts[taken], lengths[taken])
             self._optimiser.zero_grad()
-            (self._objective(batch) * (bool(len(mine)) * team.size / targets)).backward()
+            (self._objective(batch, self._sample_items()) * (bool(len(mine)) * team.size / targets)).backward()
             self._optimiser.step()
             for mean, weights in zip(self.average.parameters(), self.module.parameters(), strict=True):
                 mean.data.lerp_(weights.data, 1 / min(1 + self.steps / 4, AVERAGED_STEPS))
             self.steps += 1
+
+    def _sample_items(self) -> _ItemSample:
+        """Every best seller, and of the many rare items every nth, from a random start."""
+        items = len(self.module.known) - 1
+        step = max((items - EXACT_ITEMS) // SAMPLED_ITEMS, 1)
+        item_index = np.r_[: min(items, EXACT_ITEMS), EXACT_ITEMS + self._rng.integers(step) : items : step]
+        stands_for = np.where(item_index < EXACT_ITEMS, 1, step).astype(np.float32)
+        return _ItemSample(*(torch.from_numpy(each).to(self._team.device) for each in (item_index, stands_for)))
 
 
 def _validation_rows(corpus: Corpus, end: int) -> list[Array]:

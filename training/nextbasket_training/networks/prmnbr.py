@@ -114,12 +114,9 @@ class Prmnbr(nn.Module):
         s_times_c = functional.embedding_bag(self.neighbour, s, mode="sum", per_sample_weights=self.neighbour_weight)
         return alpha_weighted(s, self.item_w.abs()[:, None], s_times_c, self.alpha)[0][:-1].T
 
-    def scores_and_total(self, states: Tensor, target: Tensor, item_index: Tensor) -> tuple[Tensor, Tensor]:
-        """Eq. 9 at some cells of `scores`, and the sum of all cells, without forming s C."""
-        s, w = torch.sigmoid(states @ self.output_table().T), self.item_w.abs()
-        columns = torch.cat([item_index[:, None], self.neighbour[item_index]], dim=1)
-        picked = s.flatten().gather(0, (target[:, None] * s.shape[1] + columns).flatten()).view(columns.shape)
-        s_times_c = (picked[:, 1:] * self.neighbour_weight[item_index]).sum(dim=1)
-        summed = s.sum(dim=0) * self.known  # Eq. 9 is linear in s
-        total, _ = alpha_weighted(summed, w, (summed[self.neighbour] * self.neighbour_weight).sum(dim=1), self.alpha)
-        return alpha_weighted(picked[:, 0], w[item_index], s_times_c, self.alpha)[0], total.sum()
+    def total(self, states: Tensor, item_index: Tensor, stands_for: Tensor) -> Tensor:
+        """The sum of `scores`, from items that each stand for so many. Eq. 9 is linear in s, so s is summed first."""
+        s = torch.sigmoid(states @ self.output_table().index_select(0, item_index).T)
+        summed = torch.zeros_like(self.known).index_put((item_index,), s.sum(dim=0) * stands_for)
+        s_times_c = (summed[self.neighbour] * self.neighbour_weight).sum(dim=1)
+        return alpha_weighted(summed, self.item_w.abs(), s_times_c, self.alpha)[0].sum()

@@ -65,8 +65,8 @@ class ExampleMaker:
     def _at(self, at_s: int, replay: Replay) -> tuple[CustomerExamples, ItemExamples]:
         outcomes, shop = self._outcomes, replay.shop
         numbers, heads, habits, rows_left = [], [], [], ROWS_A_CUT
-        for number in self._rng.permutation(len(replay._statistics))[:CUSTOMERS_A_CUT].tolist():
-            statistics = replay._statistics[outcomes.user_ids[number]]
+        for number in self._rng.permutation(len(replay.statistics))[:CUSTOMERS_A_CUT].tolist():
+            statistics = replay.statistics[outcomes.user_ids[number]]
             numbers.append(number)
             habits.append(tuple(statistics.habits))
             heads.append(divide(statistics)[0])

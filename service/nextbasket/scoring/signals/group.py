@@ -21,23 +21,27 @@ class Group(NamedTuple):
     scales: Mapping[str, float | None]
     version: int
     per_visit: bool
+    optional: str | None
     compute: Compute
 
 
 GROUP_OF: dict[str, Group] = {}  # by signal
 
 
-def group(scales: Mapping[str, float | None], version: int, per_visit: bool = False) -> Callable[[Compute], Compute]:
+def group(
+    scales: Mapping[str, float | None], version: int, per_visit: bool = False, optional: str | None = None
+) -> Callable[[Compute], Compute]:
     """Declares the signals that a function computes, with a value for each candidate or else for each visit.
 
     The blend reads log(1 + value / scale), so that its first layer can form ratios; with a scale of None, the value.
-    `version` must rise whenever a value or a scale changes.
+    `version` must rise whenever a value or a scale changes. `optional` names a kind of information that a shop or a
+    request may lack, and that training keeps only where it helps; without it, the group's signals must be zero.
     """
 
     def declare(compute: Compute) -> Compute:
         if taken := scales.keys() & GROUP_OF.keys():
             raise ValueError(f"Two groups declare {sorted(taken)}.")
-        GROUP_OF.update(dict.fromkeys(scales, Group(scales, version, per_visit, compute)))
+        GROUP_OF.update(dict.fromkeys(scales, Group(scales, version, per_visit, optional, compute)))
         return compute
 
     return declare

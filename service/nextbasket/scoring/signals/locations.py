@@ -13,7 +13,7 @@ _PRIOR_SALES = 0.5
 _PRIOR_PURCHASES = 1
 
 
-@group({"sold_here": 1.0, "expected_here": 1.0, "lift_here": None}, version=1)
+@group({"sold_here": 1.0, "expected_here": 1.0, "lift_here": None}, version=1, optional="locations")
 def sales_here(candidates: Candidates, signals: Signals) -> Values:
     """The location's baskets that held the item, those that its overall share would give, and their log ratio."""
     locations, successors = candidates.shop.market.locations, candidates.shop.catalogue.relations.successors
@@ -29,7 +29,7 @@ def sales_here(candidates: Candidates, signals: Signals) -> Values:
     return {"sold_here": sold, "expected_here": expected, "lift_here": lift}
 
 
-@group({"visits_here": 0.5, "visits_elsewhere": 0.5}, version=1, per_visit=True)
+@group({"visits_here": 0.5, "visits_elsewhere": 0.5}, version=1, per_visit=True, optional="locations")
 def visits_here(candidates: Candidates, signals: Signals) -> Values:
     """Of the customer's last 32 baskets."""
     here = np.bitwise_count(_patterns(candidates))
@@ -38,7 +38,7 @@ def visits_here(candidates: Candidates, signals: Signals) -> Values:
     return {"visits_here": here, "visits_elsewhere": elsewhere * located}
 
 
-@group({"bought_here": 0.3, "bought_elsewhere": 0.3, "own_lift_here": None}, version=1)
+@group({"bought_here": 0.3, "bought_elsewhere": 0.3, "own_lift_here": None}, version=1, optional="locations")
 def purchases_here(candidates: Candidates, signals: Signals) -> Values:
     """The item in the customer's last 32 baskets, and the log ratio of its purchases here to what their visits give."""
     visits_here, visits = signals["visits_here"], signals["visits_here"] + signals["visits_elsewhere"]

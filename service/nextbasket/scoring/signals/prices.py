@@ -10,7 +10,7 @@ _TENTHS = 10  # a change is in tenths of the usual price, roughly
 _MOST_CHANGE, _MOST_LEVEL = 1.0, 5.0  # in logs; more is a mistake, or another product under the old id
 
 
-@group(dict.fromkeys(("has_price", "price_level", "price_against_own", *_CHANGES)), version=1)
+@group(dict.fromkeys(("has_price", "price_level", "price_against_own", *_CHANGES)), version=1, optional="prices")
 def prices(candidates: Candidates, signals: Signals) -> Values:
     """The log of the usual price over the shop's, and over that of the customer's items; and of the recent over it."""
     market = candidates.shop.market
