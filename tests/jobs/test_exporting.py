@@ -67,6 +67,9 @@ async def test_an_export_has_each_items_card_and_follows_successors_and_rules(re
         await engine.update_items([ItemFacts("odd-1", boost=1e6)])
         query = Query(day(1), strategy="prmnbr", allow=("chai", "odd-1", "soup"), explain=True)
         await exporting.export_recommendations(engine, tmp_path / "next.csv", query)
+        await exporting.export_recommendations(engine, tmp_path / "next.jsonl", query)
+    lines = map(json.loads, (tmp_path / "next.jsonl").read_text().splitlines())
+    assert {line["item_id"]: line["attributes"] for line in lines} == {"chai": card, "odd-1": None, "soup": None}
     rows = {row["item_id"]: row for row in pl.read_csv(tmp_path / "next.csv").to_dicts()}
     assert (rows["chai"]["price"], json.loads(rows["chai"]["attributes"])) == (2.5, card)
     assert (rows["chai"]["bought_as"], rows["odd-1"]["rank"], rows["odd-1"]["moved_by"]) == ("tea", 1, "boost")

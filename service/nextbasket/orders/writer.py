@@ -23,6 +23,8 @@ HISTORY_SCHEMA = pl.Schema(
         "location": pl.String(),
     }
 )
+_JSON_COLUMN = "attributes"
+_ID_COLUMNS = ("user_id", "basket_id", "item_id", "location", "bought_as", "variant_bought")
 _TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%.6fZ"
 
 
@@ -77,7 +79,7 @@ def _marked(batch: pl.DataFrame) -> pl.DataFrame:
     columns = _times_as_text(batch).get_columns()
     for index, values in enumerate(columns):
         if values.dtype in (pl.String, pl.Categorical, pl.Enum):
-            mark = mark_id if values.name in ("user_id", "basket_id", "item_id", "location") else mark_text
+            mark = mark_id if values.name in _ID_COLUMNS else mark_text
             columns[index] = pl.select(mark(pl.lit(values).cast(pl.String))).to_series().alias(values.name)
     return pl.DataFrame(columns)
 
@@ -85,7 +87,17 @@ def _marked(batch: pl.DataFrame) -> pl.DataFrame:
 def _json_lines(path: Path, batches: Iterator[pl.DataFrame]) -> None:
     with path.open("wb") as file:
         for batch in batches:
-            _times_as_text(batch).write_ndjson(file)
+            if _JSON_COLUMN in batch.columns:
+                _lines_with_json(_times_as_text(batch)).write_csv(file, include_header=False, quote_style="never")
+            else:
+                _times_as_text(batch).write_ndjson(file)
+
+
+def _lines_with_json(batch: pl.DataFrame) -> pl.DataFrame:
+    """Each row as a JSON object, in which the column of JSON text is an object too."""
+    others = pl.struct(pl.exclude(_JSON_COLUMN)).struct.json_encode().str.strip_suffix("}")
+    nested = pl.col(_JSON_COLUMN).fill_null("null")
+    return batch.select(pl.concat_str(others, pl.lit(f',"{_JSON_COLUMN}":'), nested, pl.lit("}")))
 
 
 def _parquet(path: Path, batches: Iterator[pl.DataFrame]) -> None:
