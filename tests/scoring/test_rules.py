@@ -2,10 +2,11 @@ from collections import Counter
 from random import Random
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from nextbasket.shop.item import EMPTY, ItemFacts
+from nextbasket.shop.relations import LEAST_WORTH
 from tests.planted import CATALOGUE, planted_histories
 from tests.shops import Served, basket
 
@@ -49,7 +50,7 @@ def random_facts(random):
             available=random.random() > 0.1,
             group=str(random.randrange(groups)) if random.random() < 0.95 else "",
             replaced_by=random.choice(ITEM_IDS[n + 1 :] or [""]) if random.random() < 0.05 else "",
-            boost=random.choice([0, 0.5, 30.0, 1e4]) if random.random() < 0.1 else 1.0,
+            boost=random.choice([-0.0, 0.5, 30.0, 1e4]) if random.random() < 0.1 else 1.0,
             unavailable_at=("north",) if random.random() < 0.2 else (),
         )
         for n, item_id in enumerate(ITEM_IDS)
@@ -80,7 +81,9 @@ def within_caps(facts, query, item_ids, bought):
     )
 
 
-@settings(derandomize=True, max_examples=25, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(
+    derandomize=True, max_examples=25, deadline=None, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+)
 @given(random=st.randoms(use_true_random=True), query=queries, user_id=st.sampled_from(["user-1", "user-2", "nobody"]))
 def test_a_list_keeps_every_rule_and_is_as_long_as_they_allow(served, strategy, random, query, user_id):
     facts = random_facts(random)
@@ -93,13 +96,17 @@ def test_a_list_keeps_every_rule_and_is_as_long_as_they_allow(served, strategy, 
     assert set(listed) <= allowed(facts, query)
     assert within_caps(facts, query, listed, bought)
     assert all(item.score >= (query["min_score"] or 0) for item in items)
-    worth = [item.score * facts[item.item_id].boost for item in items]
+    worth = [(item.score + LEAST_WORTH) * facts[item.item_id].boost for item in items]
     assert worth == pytest.approx(sorted(worth, reverse=True))
     if len(listed) < query["k"] and not query["min_score"]:
         assert not any(within_caps(facts, query, [*listed, n], bought) for n in allowed(facts, query) - set(listed))
 
     served.shop.catalogue.update(ItemFacts(item_id, boost=1.0) for item_id in ITEM_IDS)
-    unruled = served.answer(user_id, strategy=strategy, k=100, max_per_group=100, cart=query["cart"]).items
+    # A formula scales the cart's pull by the best score among the items that the filters allow.
+    kept = (
+        ("cart", "exclude", "exclude_categories", "location") if strategy != "learned" and query["cart"] else ("cart",)
+    )
+    unruled = served.answer(user_id, strategy=strategy, k=100, max_per_group=100, **{n: query[n] for n in kept}).items
     scores = {item.item_id: item.score for item in unruled}
     assert [item.score for item in items] == pytest.approx([scores.get(i.item_id, i.score) for i in items], rel=1e-3)
 

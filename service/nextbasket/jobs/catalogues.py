@@ -1,4 +1,4 @@
-"""Loading a catalogue file, without undoing what webhooks have said of an item since."""
+"""Loading a catalogue file, without undoing the facts that webhooks have set since."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

@@ -11,6 +11,7 @@ from nextbasket.scoring.caps import Caps
 from nextbasket.scoring.carts import NO_ROWS
 from nextbasket.scoring.query import Rule, Strategy
 from nextbasket.scoring.ranking import ranked, size_by_f1
+from nextbasket.shop.relations import LEAST_WORTH
 
 _BOUGHT_ITEMS_ONLY: tuple[Strategy, ...] = ("empg", "mpg", "frequency")  # for these, any other item is a fallback
 
@@ -25,7 +26,7 @@ class Listing(NamedTuple):
 def listings(candidates: Candidates, scores: Floats, strategy: Strategy, usual_basket_size: float) -> list[Listing]:
     """One for each request. A boost changes the order; `min_score` and the caps then take items out of it."""
     shop, boosts = candidates.shop, candidates.shop.catalogue.relations.boosts
-    worth = (scores * boosts.of(candidates.item_rows)).astype(np.float32) if boosts else scores
+    worth = boosts.worth(scores, candidates.item_rows) if boosts else scores
     orders = ranked(worth, candidates.owner, candidates.eligible, len(candidates.queries))
     have_baskets, lists = (candidates.habits["baskets"] > 0).tolist(), []
     for number, (query, order, has_baskets) in enumerate(zip(candidates.queries, orders, have_baskets, strict=True)):
@@ -33,15 +34,19 @@ def listings(candidates: Candidates, scores: Floats, strategy: Strategy, usual_b
         if not takes_any:
             order = order[(order < len(candidates.bought)) | (candidates.cart_pull[order] > 0)]
         personal = strategy != "popular" and (has_baskets or bool(candidates.cart_pull[order].any()))
+        may_refill = takes_any
         if query.min_score is not None:
-            order = order[scores[order] >= np.float64(query.min_score)]  # as the score is reported
+            high_enough = scores[order] >= np.float64(query.min_score)  # as the score is reported
+            # Where even a best seller falls short, so would the items that sell less.
+            may_refill = takes_any and bool(high_enough[order >= len(candidates.bought)].all())
+            order = order[high_enough]
         passed_over: dict[Rule, int] = {}
         refill = NO_ROWS
         if Caps.apply_to(shop, query):
             caps = Caps(shop, query)
             positions, passed_over = caps.take(candidates.item_rows, order, len(candidates.bought), query.k or MAX_K)
             order = np.array(positions, np.intp)
-            if query.k and len(order) < query.k and passed_over and takes_any:
+            if query.k and len(order) < query.k and passed_over and may_refill:
                 refill = caps.fill(_not_yet_scored(candidates, number), query.k - len(order))
         if (k := query.k) is None:
             k = size_by_f1(scores[order[:MAX_K]], _items_to_come(candidates, number, usual_basket_size))
@@ -54,11 +59,12 @@ def moves(candidates: Candidates, scores: Floats, listing: Listing) -> list[tupl
     positions, boosts = listing.positions, candidates.shop.catalogue.relations.boosts
     boosted = np.zeros(len(positions), bool)
     if boosts:
+        # A boost has moved an item if some rival's worth lies between the item's score and its worth.
         rivals = (candidates.eligible & (candidates.owner == candidates.owner[positions[0]])).nonzero()[0]
-        worth, own_scores = scores[rivals] * boosts.of(candidates.item_rows[rivals]), scores[positions, None]
-        own_worth = own_scores * boosts.of(candidates.item_rows[positions])[:, None]
-        crossed = ((worth > own_scores) != (worth > own_worth)) & (rivals != positions[:, None])
-        boosted = crossed.any(axis=1)
+        worth = boosts.worth(scores, candidates.item_rows)
+        unboosted = scores[positions] + LEAST_WORTH
+        crossed = (worth[rivals] > unboosted[:, None]) != (worth[rivals] > worth[positions, None])
+        boosted = (crossed & (rivals != positions[:, None])).any(axis=1)
     by_boost: tuple[Rule, ...] = ("boost",)
     return [
         by_boost * moved + tuple(rule for rule, first in listing.passed_over.items() if first <= place)

@@ -5,26 +5,28 @@ from typing import TypeVar
 
 import numpy as np
 
-from nextbasket.arrays import Doubles, Indices, Integers
+from nextbasket.arrays import Floats, Indices, Integers
 from nextbasket.shop.item import ItemFacts
 from nextbasket.shop.item_table import ItemTable, grown
 from nextbasket.shop.successors import Successors
 from nextbasket.shop.variants import Variants
 
+LEAST_WORTH = 1e-9  # so that a boost also lifts an item that a formula scores zero
 _Value = TypeVar("_Value")
 
 
 class Boosts:
     def __init__(self, by_row: dict[int, float]) -> None:
         self._by_row = np.ones(max(by_row, default=-1) + 2)  # the last entry serves every later row
-        self._by_row[list(by_row)] = list(by_row.values())
+        self._by_row[list(by_row)] = np.abs(list(by_row.values()))  # JSON has −0, and ranking reads the sign bit
         self.raised: Indices = (self._by_row > 1).nonzero()[0]
 
     def __bool__(self) -> bool:
         return len(self._by_row) > 1
 
-    def of(self, rows: Indices) -> Doubles:
-        return self._by_row.take(rows, mode="clip")
+    def worth(self, scores: Floats, rows: Indices) -> Floats:
+        """What a list is ordered by."""
+        return ((scores + LEAST_WORTH) * self._by_row.take(rows, mode="clip")).astype(np.float32)
 
 
 class Relations:
