@@ -2,7 +2,7 @@ import pytest
 
 from nextbasket.orders import FileError, ReadOptions, read_catalogue
 from nextbasket.orders.catalogue import match_catalogue
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 
 
 def test_an_empty_cell_says_nothing_and_a_later_row_wins(save):

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from nextbasket.orders import FileError
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 
 CREDITED = "negative amount (a refund or a coupon)"
 

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from nextbasket.cli.main import app
 from nextbasket.errors import NextbasketError
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 
 TOLD = "product = product_id, name = name, available = stock\nCatalogue items: 3; in the orders: 2; unavailable: 1."
 

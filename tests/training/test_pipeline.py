@@ -7,7 +7,7 @@ import pytest
 from nextbasket.customers.baskets import DAY_US
 from nextbasket.model.manifest import Scores
 from nextbasket.model.train_options import TrainOptions
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 from nextbasket_training.pipeline import default_strategy, finish, prepare, train
 from nextbasket_training.timeline import TrainingError, periods, timeline
 from tests.planted import STAPLES, planted_histories

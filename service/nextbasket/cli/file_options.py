@@ -11,7 +11,7 @@ from nextbasket.cli.option_groups import option
 
 if TYPE_CHECKING:
     from nextbasket.orders import Orders, ReadOptions
-    from nextbasket.shop.catalogue import ItemFacts
+    from nextbasket.shop.item import ItemFacts
 
 
 def _option(name: str, text: str, metavar: str | None = None) -> Any:

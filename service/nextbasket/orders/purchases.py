@@ -10,7 +10,7 @@ from nextbasket.orders.options import ReadOptions
 from nextbasket.orders.overlaps import BASKET, mark_repeats, set_aside_older_versions
 from nextbasket.orders.prices import PRICE_DIGITS
 from nextbasket.orders.writer import HISTORY_SCHEMA
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 
 UNREADABLE_DATE = "unreadable date"
 UNREADABLE_QUANTITY = "unreadable quantity"
