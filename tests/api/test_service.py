@@ -71,7 +71,10 @@ def test_status_counts_what_happened(http, user, name):
     assert all(sum(route["latency_counts"]) == route["requests"] for route in after["routes"])
 
 
-def test_the_manual_and_the_alerts_name_the_metrics_that_there_are(http):
+def test_the_manual_and_the_alerts_name_the_metrics_that_there_are(start_service):
+    http = start_service("--woocommerce-secret", "secret").http
+    http.post("/v1/webhooks/woocommerce", data={"webhook_id": 1})
+    http.post("/v1/users/anna/baskets", json={"items": ["a"]})
     http.get("/v1/recommendations")
     families = list(text_string_to_metric_families(http.get("/metrics").text))
     samples = {sample.name for family in families for sample in family.samples}
