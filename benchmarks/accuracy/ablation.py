@@ -32,7 +32,7 @@ GROUPS = {
 _CPU = torch.device("cpu")
 
 
-def without_each(split: Split, material: Material, min_history: int) -> dict[str, float]:
+def without_each(split: Split, material: Material, min_history: int, groups: Sequence[str]) -> dict[str, float]:
     events, names = [*split.history, *split.future], material.signals
     collector = Collector(events, Periods(0, len(split.history)), material.network, names, SILENT, lag=0)
     tests = collector.held_out(min_history).examples(material.settings.empg_threshold)
@@ -44,8 +44,8 @@ def without_each(split: Split, material: Material, min_history: int) -> dict[str
         blend = refined(fit_blend(names, examples, checks, seed, _CPU, SILENT), examples + checks, seed, _CPU)
         return float(ndcg(validate(blend, asked).hits, np.array([example.size for example in asked])).mean())
 
-    groups = {name: words for name, words in GROUPS.items() if any(_among(names.per_candidate, words))}
-    return {"another seed": score((), seed=1)} | {f"without {name}": score(words) for name, words in groups.items()}
+    present = [name for name in groups if any(_among(names.per_candidate, GROUPS[name]))]
+    return {"another seed": score((), seed=1)} | {f"without {name}": score(GROUPS[name]) for name in present}
 
 
 def _among(names: Sequence[str], words: Sequence[str]) -> list[bool]:

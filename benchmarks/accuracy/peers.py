@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import scipy.sparse as sp
 
-from benchmarks.accuracy.data import MIN_HISTORY, K
+from benchmarks.accuracy.data import K
 from nextbasket.customers.baskets import DAY_US
 from nextbasket_training.backtest.splits import Split
 from nextbasket_training.metrics import ndcg
@@ -25,7 +25,7 @@ _ROWS_AT_ONCE = 300
 
 
 class Peers:
-    def __init__(self, split: Split) -> None:
+    def __init__(self, split: Split, min_history: int) -> None:
         events, index = [*split.history, *split.future], {}
         columns = [[index.setdefault(item, len(index)) for item in event.basket.items] for event in events]
         starts = np.cumsum([0, *map(len, columns)])
@@ -40,7 +40,7 @@ class Peers:
             ]
             for row in range(self._cut, len(events))
         }
-        self._asked = [row for row, past in pasts.items() if len(past) >= MIN_HISTORY]
+        self._asked = [row for row, past in pasts.items() if len(past) >= min_history]
         self._pasts = [pasts[row] for row in self._asked]
         known = {
             user: [row for row in rows if row < self._cut] for user, rows in rows_of.items() if rows[0] < self._cut

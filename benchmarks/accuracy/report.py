@@ -15,7 +15,7 @@ def markdown(results: Mapping[str, dict]) -> str:
     def merged(name: str, *kinds: str) -> Figures:
         return {key: value for kind in kinds for key, value in results.get(f"{kind}-{name}", {}).items()}
 
-    main = {name: merged(name, "peers", "main", "signals") for name in DATA_SETS}
+    main = {name: merged(name, "peers", "main", "uses", "signals") for name in DATA_SETS}
     keys = dict.fromkeys(key for figures in main.values() for key in figures)
     sweeps = {name: merged(name, "prmnbr") for name in PAPERS_GAMMA if merged(name, "prmnbr")}
     tables = (
