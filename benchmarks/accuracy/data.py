@@ -12,8 +12,7 @@ from nextbasket_training.backtest.splits import Split, at_time, last_baskets
 from nextbasket_training.timeline import timeline
 
 MIN_HISTORY, K = 3, 10
-PLAIN_SETS = ("tafeng", "journey", "retail", "instacart")
-DATA_SETS = (*PLAIN_SETS, "skincare", "tafeng-priced", "journey-located")
+DATA_SETS = ("tafeng", "journey", "retail", "instacart", "skincare", "tafeng-priced", "journey-located")
 # First day predicted, and first day left out.
 CUTS = {
     "tafeng": ("2001-02-22", None),
