@@ -20,7 +20,6 @@ from nextbasket_training.timeline import Periods
 # A signal belongs to a group if its name holds one of these.
 GROUPS = {
     "PRMNBR": ("network", "correlation"),
-    "EMPG": ("empg",),
     "timing": ("days", "hour", "weekday", "this_week"),
     "trends": ("trend", "returning"),
     "categories and names": ("category", "name"),
@@ -35,7 +34,7 @@ _CPU = torch.device("cpu")
 def without_each(split: Split, material: Material, min_history: int, groups: Sequence[str]) -> dict[str, float]:
     events, names = [*split.history, *split.future], material.signals
     collector = Collector(events, Periods(0, len(split.history)), material.network, names, SILENT, lag=0)
-    tests = collector.held_out(min_history).examples(material.settings.empg_threshold)
+    tests = collector.held_out(min_history).examples
 
     def score(words: Sequence[str], seed: int = 0) -> float:
         examples, checks, asked = (

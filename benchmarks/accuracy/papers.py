@@ -53,7 +53,11 @@ def lstm_empg(split: Split, catalogue: list[ItemFacts]) -> dict[str, dict[str, f
     """DREAM alone and with each rate, at the weights that validation chose; then each threshold."""
     material = prepare(split.history, catalogue, TrainOptions(network="dream", max_examples=100))
     events, settings = [*split.history, *split.future], tuned(material.settings, material.formulas, live_weights=[0])
-    table = Collector(events, Periods(0, len(split.history)), material.network, SILENT, lag=0).held_out().formulas
+    table = (
+        Collector(events, Periods(0, len(split.history)), material.network, material.signals, SILENT, lag=0)
+        .held_out()
+        .formulas
+    )
     runs = {"LSTM": ("prmnbr", settings), "LSTM + MPG": ("hybrid_mpg", settings), "LSTM + EMPG": ("hybrid", settings)}
     runs |= {f"c = {c:g}": ("hybrid", msgspec.structs.replace(settings, empg_threshold=c)) for c in THRESHOLDS}
     return {name: _means(table.hits(*run, K), table.sizes) for name, run in runs.items()}

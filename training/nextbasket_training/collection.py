@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from nextbasket.scoring.query import Query
 from nextbasket.scoring.ranking import MAX_BATCH
 from nextbasket.scoring.request import Request
 from nextbasket.scoring.selection import Selector
-from nextbasket.scoring.signals import SignalNames, Signals
+from nextbasket.scoring.signals import SignalNames
 from nextbasket.scoring.strategies import parts_of
 from nextbasket.scoring.vocabulary import Vocabulary
 from nextbasket_training.blend.examples import Example, ExampleMaker, with_strangers
@@ -36,19 +37,11 @@ _WITH_CART = 1_500, 0.25, 1.0  # with a part as the cart, of those that the comp
 _Visit = tuple[Request, list[str]]  # and the items to predict
 
 
-@dataclass(frozen=True)
-class HeldOut:
+class HeldOut(NamedTuple):
     """The validation baskets of returning users."""
 
     formulas: FormulaTable
-    _batches: list[tuple[Signals, list[list[str]]]]
-    _maker: ExampleMaker
-
-    def examples(self, empg_threshold: float) -> list[Example]:
-        for signals, _ in self._batches:
-            signals.empg_threshold = empg_threshold
-            signals.pop("empg", None)
-        return [example for signals, truths in self._batches for example in self._maker.examples(signals, truths)]
+    examples: list[Example]
 
 
 class Collector:
@@ -73,19 +66,17 @@ class Collector:
         events = self._events
         asked = [n for n in range(self._periods.validation, len(events)) if events[n].earlier >= min_history]
         selector, questions = self._replay(asked[:: -(-len(asked) // (2 * MAX_VALIDATION_BASKETS))], "Validating")
-        rows, batches = [], []
+        rows, examples = [], []
         for batch in questions:
             requests, truths = self._requests(batch), [[*e.basket.items] for e, _ in batch]
-            signals = Signals(selector.select(requests), empg_threshold=0)
-            signals.update({name: signals[name] for name in self._maker.names.all})  # now, before the shop moves on
-            batches.append((signals, truths))
+            examples += self._maker.examples(selector.select(requests), truths)
             for request, truth in zip(requests, truths, strict=True):
                 candidates = selector.select([request], exhaustive=True)
                 bought = np.isin(candidates.item_rows, candidates.shop.items.known(truth))
                 rows.append((parts_of(candidates, self._network.terms), bought, len(truth)))
-        return HeldOut(formula_table(rows), batches, self._maker)
+        return HeldOut(formula_table(rows), examples)
 
-    def examples(self, empg_threshold: float, most: int, seed: int) -> list[Example]:
+    def examples(self, most: int, seed: int) -> list[Example]:
         """Baskets that the network has seen fill up what the later ones leave, without the network's signals."""
         rng, (blend, validation) = np.random.default_rng(seed), self._periods
         later = _latest_mostly(self._worth_asking(blend, validation, rng), most, rng)
@@ -102,8 +93,7 @@ class Collector:
             visits = list(chain(known, anonymous, *with_carts))
             for start in range(0, len(visits), MAX_BATCH):
                 requests, truths = zip(*visits[start : start + MAX_BATCH], strict=True)
-                signals = Signals(with_strangers(selector.select(requests), rng), empg_threshold)
-                examples += self._maker.examples(signals, truths, sampling=rng)
+                examples += self._maker.examples(with_strangers(selector.select(requests), rng), truths, sampling=rng)
         return [example for example in examples if len(example.bought)]
 
     def _worth_asking(self, start: int, stop: int, rng: np.random.Generator) -> Indices:

@@ -99,14 +99,14 @@ def prepare(
         collector = Collector(
             events, stage, export_network(fitted, events[: stage.blend], sold, catalogue), names, progress
         )
-        examples += collector.examples(settings.empg_threshold, most, options.seed)
+        examples += collector.examples(most, options.seed)
     return Material(
         data=summary(whole),
         network=network,
         settings=settings,
         examples=examples,
         validation_start=to_datetime(events[cuts.validation].basket.timestamp_us),
-        validation=held_out.examples(settings.empg_threshold),
+        validation=held_out.examples,
         formulas=held_out.formulas,
         device=team.device,
         signals=names,

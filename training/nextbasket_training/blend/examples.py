@@ -53,9 +53,9 @@ class ExampleMaker:
     dates_only: bool  # the hour is then no signal, and in service would be far from all that the blend has seen
 
     def examples(
-        self, signals: Signals, truths: Sequence[Sequence[str]], sampling: np.random.Generator | None = None
+        self, candidates: Candidates, truths: Sequence[Sequence[str]], sampling: np.random.Generator | None = None
     ) -> list[Example]:
-        candidates, items = signals.candidates, signals.candidates.shop.items
+        signals, items = Signals(candidates, empg_threshold=0), candidates.shop.items  # no trained signal reads it
         true_cells = np.concatenate([n * len(items) + items.known(truth) for n, truth in enumerate(truths)])
         bought = np.isin(candidates.owner * len(items) + candidates.item_rows, true_cells, kind="sort")
         values, visits = signals.scaled(self.names.per_candidate), signals.scaled(self.names.per_visit).T.copy()

@@ -15,6 +15,7 @@ from nextbasket_training.blend.validation import validate
 from nextbasket_training.progress import Progress
 from nextbasket_training.timeline import Event
 
+_RETIRED = ("empg",)  # adds nothing to the other signals on any data set; older bundles still read it
 HIDDEN_SHARE = 0.15  # of the baskets are learned without each kind
 LEAST_GAIN = 0.001  # as a share of the validation loss
 _LEAST_FOLLOWED = 0.1  # of returning customers' baskets must be small and early ones, for transitions to be tried
@@ -28,7 +29,8 @@ def signals_for(events: Sequence[Event]) -> SignalNames:
         "locations": len({event.basket.location for event in events} - {None}) > 1,
         "transitions": sum(is_followed(*each) for each in returning) >= _LEAST_FOLLOWED * len(returning),
     }
-    return SignalNames.of([name for name in ALL_SIGNALS.all if present.get(GROUP_OF[name].optional or "", True)])
+    names = (name for name in ALL_SIGNALS.all if name not in _RETIRED)
+    return SignalNames.of([name for name in names if present.get(GROUP_OF[name].optional or "", True)])
 
 
 @cache
