@@ -2,9 +2,11 @@ import os
 import shutil
 
 import pytest
+import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
-from tests.console.shop import stock
+from tests.console.shop import NOW, ZONE, stock
+from tests.deliveries import SECRET
 from tests.servers import FULL_KEY, running_service
 
 expect.set_options(timeout=15_000)
@@ -20,23 +22,31 @@ def chromium():
 
 @pytest.fixture(scope="session")
 def shop(chromium, tmp_path_factory, models_dir):
-    with running_service(tmp_path_factory.mktemp("console"), models_dir) as service:
+    with running_service(tmp_path_factory.mktemp("console"), models_dir, "--woocommerce-secret", SECRET) as service:
         stock(service.http)
         yield service
 
 
-@pytest.fixture
-async def page(chromium):
-    """Fails its test on an uncaught error, a breach of the content policy or a request to another host."""
-    faults = []
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def browser(chromium):
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=chromium)
-        page = await browser.new_page(timezone_id="America/Chicago", viewport={"width": 1280, "height": 900})
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
-        yield page
+        yield browser
         await browser.close()
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def page(browser):
+    """Fails its test on an uncaught error, a breach of the content policy or a request to another host."""
+    faults = []
+    page = await browser.new_page(timezone_id=ZONE.key, viewport={"width": 1280, "height": 900})
+    await page.clock.set_fixed_time(NOW)
+    page.on("pageerror", faults.append)
+    page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
+    yield page
+    await page.unroute_all(behavior="ignoreErrors")
+    await page.close()
     assert not faults
 
 
@@ -50,3 +60,18 @@ def enter(page, shop):
         await page.keyboard.press("Enter")
 
     return enter
+
+
+@pytest.fixture
+def alter(page):
+    """`await alter("status", lambda answer: {...})` lays those fields over each real answer of GET /v1/status."""
+
+    async def alter(path, changes):
+        async def answer(route):
+            response = await route.fetch()
+            real = await response.json()
+            await route.fulfill(response=response, json=real | changes(real) if response.ok else real)
+
+        await page.route(f"**/v1/{path}", answer)
+
+    return alter

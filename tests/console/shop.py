@@ -5,13 +5,14 @@ from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 ZONE = ZoneInfo("America/Chicago")  # the browser's
+NOW = datetime.now(ZONE)  # the browser's clock stands here, so that midnight cannot pass during a test
 MARKUP = "<script>document.title='run'</script><img src=x onerror=\"document.title='run'\">"
 ODD_USER = "<b>gid://a/1?x=%41&y#z</b>"
 
 
 def evening(days_ago):
     """Late enough to be the next day in UTC."""
-    return datetime.combine(datetime.now(ZONE).date() - timedelta(days=days_ago), time(21), ZONE)
+    return datetime.combine(NOW.date() - timedelta(days=days_ago), time(21), ZONE)
 
 
 def stock(http):
@@ -25,7 +26,20 @@ def stock(http):
     ]
     results = http.post("/v1/baskets", json={"baskets": body}).json()["results"]
     assert {result["status"] for result in results} == {201}
-    http.put("/v1/items", json={"items": [{"item_id": MARKUP, "name": MARKUP, "category": MARKUP}]}).raise_for_status()
+    attributes = {"url": "javascript:document.title='run'", "image": "https://example.com/a.png", MARKUP: [MARKUP]}
+    odd_item = {"item_id": MARKUP, "name": MARKUP, "category": MARKUP, "attributes": attributes}
+    http.put("/v1/items", json={"items": [odd_item]}).raise_for_status()
+
+
+def post(service, user_id, timestamp, *items, **fields):
+    body = {"timestamp": timestamp.isoformat(), "items": items, **fields}
+    service.http.post(f"/v1/users/{quote(user_id, safe='')}/baskets", json=body).raise_for_status()
+
+
+def stored(service, user_id):
+    """Each basket's item ids."""
+    baskets = service.http.get(f"/v1/users/{quote(user_id, safe='')}").json()["baskets"]
+    return [sorted(item["item_id"] for item in basket["items"]) for basket in baskets]
 
 
 def predicted(service, user_id, **query):

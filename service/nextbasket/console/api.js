@@ -17,7 +17,7 @@ export class Problem extends Error {
   }
 }
 
-/** Paths are relative, so that the page also works under a proxy's prefix. */
+/** Paths are relative, so that the page also works under a proxy's prefix. A 401 fires `keyrefused` on the window. */
 export async function call(method, path, body) {
   const headers = { "content-type": "application/json" };
   if (key.get()) headers.authorization = `Bearer ${key.get()}`;
@@ -29,6 +29,7 @@ export async function call(method, path, body) {
   } catch {
     throw new Problem(0, "The service does not answer.");
   }
+  if (response.status === 401) dispatchEvent(new Event("keyrefused"));
   if (!response.ok) throw new Problem(response.status, answer.detail ?? `Error ${response.status}`);
   return answer;
 }

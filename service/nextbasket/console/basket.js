@@ -1,9 +1,9 @@
-// The predicted basket, with each item's probability and reason.
+// The predicted basket, with each item's probability and reason, and for a past day what was then bought.
 
 import { Problem } from "./api.js";
 import { byId, fill, html } from "./dom.js";
-import { badge, bar, clipped, definitions, empty } from "./parts.js";
-import { counted, day, nameOf, percent, relativeDay, rounded } from "./words.js";
+import { badge, bar, definitions, empty } from "./parts.js";
+import { counted, day, joined, midnight, nameOf, percent, priceOf, relativeDay, rounded, timeOf } from "./words.js";
 
 const REASONS = {
   due: ["Due", "due"],
@@ -13,65 +13,97 @@ const REASONS = {
   similar_to_history: ["Fits history"],
   popular: ["Best seller"],
 };
+const RULES = {
+  boost: "a boost",
+  max_per_group: "the limit on variants",
+  max_per_category: "the limit per category",
+};
 
 export function showBasket(answer, visit, addToCart) {
   if (answer instanceof Problem) return fill(byId("basket"), empty(answer.message));
-  if (!answer.items.length) return fill(byId("basket"), empty("Nothing to suggest."));
   const scoreOf =
     answer.strategy === "learned"
       ? (score) => [percent(score), bar(score)]
-      : (score) => [score.toFixed(2), bar(score / answer.items[0].score)];
+      : (score) => [score.toFixed(2), bar(score / Math.max(...answer.items.map((item) => item.score)))];
+  const add = (item) => ({
+    "aria-label": `Add ${nameOf(item)} to the cart`,
+    title: "Add to the cart",
+    "data-key": `add ${item.item_id}`,
+    onclick: () => addToCart(item),
+  });
   const rows = answer.items.map((item) =>
     html(
       "li",
       {},
       html("details", {}, summary(item, visit, scoreOf(item.score)), html("dl", { class: "facts" }, facts(item))),
-      html(
-        "button",
-        { "aria-label": `Add ${nameOf(item)} to the cart`, title: "Add to the cart", onclick: () => addToCart(item) },
-        "+",
-      ),
+      html("button", add(item), "+"),
     ),
   );
-  fill(byId("basket"), html("p", { class: "note" }, noteOf(answer, visit)), html("ol", {}, rows));
+  fill(
+    byId("basket"),
+    rows.length
+      ? [html("p", { class: "note" }, noteOf(answer, visit)), html("ol", {}, rows)]
+      : empty("Nothing to suggest."),
+    visit.outcome && boughtThen(visit.outcome, answer.items),
+  );
 }
 
-function noteOf(answer, { next }) {
-  if (next) {
-    const hits = answer.items.filter((item) => next.itemIds.has(item.item_id)).length;
-    const outcome = `Their basket of ${day(next.time)} had ${counted(next.itemIds.size, "item")}, ${hits} from this list.`;
-    return `${outcome} The model may have trained on that basket.`;
+function noteOf(answer, { outcome, time }) {
+  if (outcome) {
+    const hits = answer.items.filter((item) => outcome.items.has(item.item_id)).length;
+    const when = midnight(outcome.time) === time ? "That day" : `On their next visit, ${day(outcome.time)},`;
+    const what = `${counted(outcome.items.size, "product")} in ${counted(outcome.baskets, "basket")}`;
+    return `${when} they bought ${what}: ${hits} from this list. The model may have trained on those orders.`;
   }
   if (answer.source === "popular") return "With no history to go on, these are the shop's best sellers.";
-  if (answer.strategy === "learned") return "Each item's chance of being bought. Open a row for details.";
+  if (answer.strategy === "learned") return "Each item's chance of being in their next order. Open a row for details.";
   return `Scores of ${answer.strategy}, which only rank. Open a row for details.`;
 }
 
 function summary(item, visit, score) {
   const why = item.explanation;
-  const habit = [
-    why.times_bought > 1 && why.usual_interval_days && `Every ${counted(Math.max(why.usual_interval_days, 1), "day")}`,
-    why.times_bought === 1 && "Once",
-    why.last_bought && `last ${relativeDay(why.last_bought, visit.time)}`,
-  ];
+  const ownInterval = why.interval_source === "own" && why.usual_interval_days;
+  const habit = joined([
+    ownInterval ? `Every ${counted(Math.max(ownInterval, 1), "day")}` : counted(why.times_bought, "time"),
+    why.last_bought && `last ${relativeDay(timeOf(why.last_bought), visit.time)}`,
+  ]);
+  const rules = why.moved_by?.map((rule) => RULES[rule]).join(" and ");
   return html(
     "summary",
-    {},
-    clipped(nameOf(item), "b"),
-    clipped(habit.filter(Boolean).join(" · ") || "Not bought before", "small"),
-    visit.next?.itemIds.has(item.item_id) ? badge("✓ Bought", "good") : badge(...REASONS[why.reason]),
+    { "data-key": `open ${item.item_id}` },
+    html("span", { class: "name" }, html("b", {}, nameOf(item)), " ", html("span", { class: "price" }, priceOf(item))),
+    html(
+      "small",
+      {},
+      why.times_bought ? habit : "Not bought before",
+      rules && [" · ", html("em", {}, `moved by ${rules}`)],
+    ),
+    visit.outcome?.items.has(item.item_id) ? badge("✓ Bought", "good") : badge(...REASONS[why.reason]),
     html("span", { class: "score" }, score),
   );
 }
 
-const facts = ({ item_id, category, explanation: why }) =>
-  definitions([
+function facts({ item_id, category, attributes = {}, explanation: why }) {
+  const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+  return definitions([
     ["Item id", item_id],
     ["Category", category],
     ["Times bought", why.times_bought],
+    ["Bought as the earlier item", why.bought_as],
+    ["Variant bought since", why.variant_bought],
     ["Usual quantity", why.usual_quantity && rounded(why.usual_quantity)],
-    ["Due", why.due && day(why.due)],
+    ["Due", why.due && day(timeOf(why.due)), why.interval_source === "estimate" && "estimated from other customers"],
+    ...Object.entries(attributes).map(([name, value]) => [name, asText(value)]),
     ["PRMNBR score", rounded(why.terms.prmnbr)],
     ["Its correlation part", rounded(why.terms.correlation)],
     ["EMPG rate", rounded(why.terms.empg)],
   ]);
+}
+
+/** What the list held comes first. */
+function boughtThen({ time, items }, suggested) {
+  const listed = (item) => suggested.some((each) => each.item_id === item.item_id);
+  const bought = [...items.values()].sort((a, b) => listed(b) - listed(a));
+  const chip = (item) => html("li", { class: listed(item) && "marked" }, listed(item) && "✓ ", nameOf(item));
+  return html("section", { id: "outcome" }, html("h3", {}, `Bought on ${day(time)}`), html("ul", {}, bought.map(chip)));
+}

@@ -1,89 +1,111 @@
 // A cart to try things with, which can be stored as a real basket.
 
-import { asResult, callUser, Problem } from "./api.js";
-import { byId, fill, html } from "./dom.js";
-import { clipped } from "./parts.js";
+import { asResult } from "./api.js";
+import { byId, fill, html, restFocusOn } from "./dom.js";
+import { button, clipped } from "./parts.js";
 import { offerSearch } from "./search.js";
+import { cancelTrial, newTrialId, storeTrial } from "./trials.js";
 import { counted, nameOf } from "./words.js";
 
 const HINT = "Add products and watch the list change.";
+const UNSURE = "The basket may have been stored. Posting again replaces it, and never stores a second.";
 
-const newBasketId = () => `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
+/** The id lasts until a post is confirmed, so that no retry, edited or not, stores a second basket. */
+const draftFor = (userId) => ({ userId, basketId: newTrialId(), items: new Map(), posting: false });
 
 export class Cart {
-  #items = new Map();
-  #userId;
-  #basketId; // one for each content, so that posting it twice stores it once
+  #draft = draftFor("");
+  #customerShown = false;
   #listeners;
 
   constructor(listeners) {
     this.#listeners = listeners;
     offerSearch((item) => this.add(item));
     byId("post-cart").onclick = () => this.#post();
+    this.#drawChange();
   }
 
   itemIds() {
-    return [...this.#items.keys()];
+    return [...this.#draft.items.keys()];
   }
 
-  /** Another customer starts with an empty cart. */
+  /** Another customer starts with an empty cart, which cannot be posted until `allowPost`. */
   belongTo(userId) {
-    if (userId === this.#userId) return;
-    this.#userId = userId;
-    this.#items.clear();
-    this.#renew();
+    if (userId === this.#draft.userId) return;
+    this.#draft = draftFor(userId);
+    this.#customerShown = false;
+    this.#drawChange();
+  }
+
+  allowPost(isNewCustomer) {
+    this.#customerShown = true;
+    byId("post-cart").textContent = isNewCustomer ? "Post as a basket of a new customer" : "Post as a basket";
+    this.#draw();
   }
 
   add(item) {
-    this.#items.set(item.item_id, item);
-    this.#renew();
+    this.#draft.items.set(item.item_id, item);
+    this.#drawChange();
     this.#listeners.onChange();
   }
 
   #remove(item) {
-    this.#items.delete(item.item_id);
-    this.#renew();
-    if (!this.#items.size) byId("search-text").focus();
+    this.#draft.items.delete(item.item_id);
+    this.#drawChange();
     this.#listeners.onChange();
   }
 
-  #renew() {
-    this.#basketId = newBasketId();
+  #drawChange() {
+    this.#draw();
+    say(!this.#draft.items.size && HINT);
+  }
+
+  #draw() {
+    const { userId, items, posting } = this.#draft;
     const chip = (item) =>
       html(
         "button",
-        { "aria-label": `Remove ${nameOf(item)}`, onclick: () => this.#remove(item) },
+        { "aria-label": `Remove ${nameOf(item)}`, "data-key": item.item_id, onclick: () => this.#remove(item) },
         clipped(nameOf(item)),
         "×",
       );
     fill(
       byId("cart-items"),
-      [...this.#items.values()].map((item) => html("li", {}, chip(item))),
+      [...items.values()].map((item) => html("li", {}, chip(item))),
     );
-    byId("post-cart").disabled = !this.#items.size || !this.#userId;
-    say(!this.#items.size && HINT);
+    byId("post-cart").disabled = !items.size || !userId || !this.#customerShown || posting;
   }
 
   async #post() {
-    const [userId, basketId, items] = [this.#userId, this.#basketId, this.itemIds()];
-    const receipt = await callUser("POST", userId, "/baskets", { basket_id: basketId, items }).catch(asResult);
-    if (receipt instanceof Problem) return say(failure(receipt));
-    if (basketId === this.#basketId) {
-      this.#items.clear();
-      this.#renew();
+    const draft = this.#draft;
+    const [{ userId, basketId }, items] = [draft, this.itemIds()];
+    draft.posting = true;
+    say("Posting…");
+    restFocusOn(byId("cart-message"));
+    this.#draw();
+    const problem = await storeTrial(userId, basketId, items).catch(asResult);
+    draft.posting = false;
+    if (problem) {
+      say(failure(problem), (problem.status === 0 || problem.status >= 500) && ` ${UNSURE}`);
+    } else {
+      draft.basketId = newTrialId();
+      for (const itemId of items) draft.items.delete(itemId);
+      const undo = button("Undo", () => this.cancel(userId, basketId));
+      say(`Stored a basket of ${counted(items.length, "item")} for customer ${userId}. `, undo);
     }
-    const undo = html("button", { class: "quiet", onclick: () => this.#cancel(userId, basketId, undo) }, "Undo");
-    say(`Stored a basket of ${counted(items.length, "item")} for customer ${userId}. `, undo);
-    undo.focus();
-    this.#listeners.onHistoryChange();
+    this.#draw();
+    if (draft === this.#draft) this.#listeners.onPost();
   }
 
-  async #cancel(userId, basketId, undo) {
-    const problem = await callUser("DELETE", userId, `/baskets/${basketId}`).catch(asResult);
-    if (problem) return say(failure(problem), " ", undo);
-    say("The basket is cancelled.");
-    byId("search-text").focus();
-    this.#listeners.onHistoryChange();
+  async cancel(userId, basketId) {
+    const problem = await cancelTrial(userId, basketId).catch(asResult);
+    say(
+      problem
+        ? [failure(problem), " ", button("Try to cancel again", () => this.cancel(userId, basketId))]
+        : "The basket is cancelled.",
+    );
+    if (problem) byId("cart").scrollIntoView({ block: "nearest" });
+    this.#listeners.onCancel();
   }
 }
 

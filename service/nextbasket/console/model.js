@@ -1,31 +1,31 @@
-// The model view: what the active version learned from, how it did, and the other versions.
+// The model view: what the serving version learned from, and how it did.
 
 import { asResult, get, Problem } from "./api.js";
 import { byId, fill, html } from "./dom.js";
 import { badge, definitions, scoreBar, table } from "./parts.js";
-import { counted, day, moment, rounded, signedPercent, STRATEGIES, whole } from "./words.js";
+import { showVersions } from "./versions.js";
+import { counted, moment, rounded, signedPercent, STRATEGIES, utcDay, whole } from "./words.js";
 
+let drawn; // the answer on the screen, as text: drawing it again would undo a selection
+
+/** The orders' dates are in UTC, as `nextbasket train` prints them. */
 export async function showModel() {
   const answer = await get("model").catch(asResult);
-  const { active, versions = [] } = answer;
+  const text = answer instanceof Problem ? `${answer.message} This page keeps trying.` : JSON.stringify(answer);
+  if (text === drawn) return;
+  drawn = text;
+  const { active, versions = [], damaged = {} } = answer;
   byId("model-title").textContent = active ? `Model ${active.version}` : "Model";
-  byId("model-facts").textContent = active
-    ? `Trained ${moment(active.created)}, on orders from ${day(active.data.first)} to ${day(active.data.last)}`
-    : answer instanceof Problem
-      ? answer.message
-      : "None is active";
+  byId("model-facts").textContent = answer instanceof Problem ? text : factsOf(active);
   byId("active-model").hidden = !active;
-  byId("versions-card").hidden = !versions.length;
   if (active) showActive(active);
-  const headings = ["Version", "Trained", "Network", "Baskets", "Default", "NDCG@10", "Against frequency"];
-  fill(
-    byId("versions"),
-    table(
-      headings,
-      versions.toReversed().map((manifest) => versionRow(manifest, active)),
-    ),
-  );
+  showVersions(versions, damaged, active?.version);
 }
+
+const factsOf = (active) =>
+  active
+    ? `Trained ${moment(active.created)}, on orders from ${utcDay(active.data.first)} to ${utcDay(active.data.last)}`
+    : "None is serving";
 
 function showActive({ data, settings, validation, default_strategy }) {
   const sizes = { Customers: data.users, Baskets: data.baskets, "Order lines": data.lines, Products: data.items };
@@ -45,8 +45,8 @@ function showActive({ data, settings, validation, default_strategy }) {
     scores.precision.toFixed(3),
   ]);
   byId("validation-note").textContent =
-    `${counted(validation.baskets, "held-out basket")} from ${day(validation.start)} on`;
-  fill(byId("validation"), table(["Strategy", "NDCG@10", "Against frequency", "Recall@10", "Precision@10"], rows));
+    `${counted(validation.baskets, "held-out basket")} from ${utcDay(validation.start)} on`;
+  fill(byId("validation"), table(["Strategy", "NDCG@10", "Against most bought", "Recall@10", "Precision@10"], rows));
 
   const optional = (number) => number && rounded(number);
   fill(
@@ -71,13 +71,3 @@ function lead({ scores }, strategy) {
   const gain = scores[strategy].ndcg / scores.frequency.ndcg - 1;
   return html("span", { class: gain > 0 ? "good" : "muted" }, signedPercent(gain));
 }
-
-const versionRow = ({ version, created, settings, data, validation, default_strategy }, active) => [
-  [html("code", {}, version), " ", version === active?.version && badge("Active", "good")],
-  moment(created),
-  settings.network.toUpperCase(),
-  whole(data.baskets),
-  default_strategy,
-  validation.scores[default_strategy].ndcg.toFixed(3),
-  lead(validation, default_strategy),
-];

@@ -33,7 +33,12 @@ export function offerSearch(onPick) {
     if (q !== input.value) return [];
     const items = answer.items ?? [];
     const match = (item) =>
-      html("button", { onclick: () => pick(item) }, clipped(nameOf(item)), clipped(detailsOf(item), "small"));
+      html(
+        "button",
+        { "data-key": item.item_id, onclick: () => pick(item) },
+        clipped(nameOf(item)),
+        clipped(detailsOf(item), "small"),
+      );
     const nothing = html("p", { class: "muted" }, answer instanceof Problem ? answer.message : "No product matches.");
     fill(
       results,

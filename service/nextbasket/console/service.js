@@ -1,51 +1,58 @@
-// The service view: readiness, request rate, latency and live accuracy.
+// The service view: request rate, latency and live accuracy, with the webhooks' deliveries and the last upkeep.
 
-import { byId, fill, html, svg } from "./dom.js";
+import { showDeliveries } from "./deliveries.js";
+import { byId, chosen, fill, html, svg } from "./dom.js";
 import { definitions, empty, scoreBar, table } from "./parts.js";
-import { apiRoutes, duration, latency, rateBetween, total } from "./traffic.js";
-import { counted, percent, rounded, whole } from "./words.js";
+import { apiRoutes, CHART_MS, latency, meanLatency, total, Traffic, WRONG_PATH } from "./traffic.js";
+import { showUpkeep } from "./upkeep.js";
+import { counted, joined, moment, percent, rounded, whole } from "./words.js";
 
-const CHART_MS = 120_000;
+const traffic = new Traffic();
 
-let previous;
-let rates = []; // each {from, to, rate}, with times in milliseconds
-
-export function recordStatus(status) {
-  const now = Date.parse(status.time);
-  const rate = previous ? rateBetween(previous, status) : null;
-  if (rate !== null) rates.push({ from: Date.parse(previous.time), to: now, rate });
-  rates = rates.filter(({ to }) => to > now - CHART_MS);
-  previous = status;
-
+export function recordStatus(answer) {
+  traffic.record(answer);
+  const { status, rates } = traffic;
   const stored = status.users === null ? [] : [counted(status.users, "customer"), counted(status.baskets, "basket")];
   const model = status.model_version ? `model ${status.model_version}` : "no model";
-  byId("service-facts").textContent = [status.ready ? "Ready" : "Not ready", ...stored, model].join(" · ");
+  byId("service-facts").textContent = joined([...stored, model, `running since ${moment(status.instance.started)}`]);
+  byId("replica-note").hidden = !traffic.hasOtherReplicas;
+  byId("replica-id").textContent = status.instance.id;
 
-  const routes = apiRoutes(status).sort((a, b) => b.requests - a.requests);
-  fill(byId("service-figures"), figures(status, routes, rate));
-  fill(byId("rate-chart"), chart(now));
-  fill(byId("accuracy"), accuracy(status.accuracy));
-  fill(byId("routes"), routes.length ? routeTable(routes, status.latency_bounds) : empty("No calls yet."));
+  fill(byId("service-figures"), figures(status, rates.at(-1)));
+  fill(byId("rate-chart"), chart(rates, Date.parse(status.time)));
+  fill(byId("accuracy"), accuracy(status));
+  showRoutes();
+  showDeliveries(status.webhooks);
+  showUpkeep(status);
 }
 
-function figures(status, routes, rate) {
+function figures(status, latest) {
   const share = (part, all) => (all ? percent(part / all) : "–");
+  const routes = apiRoutes(status.recent.routes);
   const answering = routes.filter(({ route }) => route.endsWith("/recommendations"));
   const [median, tail] = [0.5, 0.99].map((quantile) => latency(answering, status.latency_bounds, quantile));
-  const requests = `${whole(total(routes, "requests"))} in all, ${whole(total(routes, "failed"))} failed`;
+  const [failed, refused] = ["failed", "refused"].map((field) => whole(total(routes, field)));
   return definitions([
-    ["Requests a second", rate === null ? "–" : rounded(rate), requests],
-    ["Median latency", median, `p99 ${tail}, of recommendations`],
-    ["Lists of best sellers", share(status.fallbacks, status.answers), `of ${counted(status.answers, "list")}`],
+    [
+      "Requests a second",
+      latest ? rounded(latest.rate) : "–",
+      `${failed} failed and ${refused} refused in the last minute`,
+    ],
+    ["Median latency", median, `p99 ${tail}, of the last minute's recommendations`],
+    [
+      "Lists of best sellers",
+      share(status.fallbacks, status.answers),
+      `of ${counted(status.answers, "list")} since the start`,
+    ],
     [
       "Items new to the model",
       share(status.unknown_lines, status.stored_lines),
-      `of ${counted(status.stored_lines, "posted line")}`,
+      `of ${counted(status.stored_lines, "posted line")} since the start`,
     ],
   ]);
 }
 
-function chart(now) {
+function chart(rates, now) {
   const peak = Math.ceil(Math.max(1, ...rates.map(({ rate }) => rate)));
   const across = (milliseconds) => `${(100 * milliseconds) / CHART_MS}%`;
   const column = ({ from, to, rate }) =>
@@ -70,37 +77,49 @@ function chart(now) {
   );
 }
 
-function accuracy(live) {
-  if (!live.baskets) return empty("Nothing scored yet. Post a basket for a known customer.");
+function accuracy({ accuracy: live, model_version }) {
+  if (!live.baskets) return empty("Nothing scored with this model yet. Post a basket for a known customer.");
   const best = Math.max(live.default, live.frequency);
+  const note = `${counted(live.baskets, "arriving basket")}, scored against what ${model_version} predicted just before.`;
   return [
-    html("p", {}, "The default strategy"),
+    html("p", {}, "The model"),
     scoreBar(live.default, best, false),
-    html("p", {}, "frequency"),
+    html("p", {}, "Their most bought"),
     scoreBar(live.frequency, best, true),
+    html("p", { class: "note" }, note),
+  ];
+}
+
+function showRoutes() {
+  const { recent, routes, latency_bounds } = traffic.status;
+  const called = apiRoutes(chosen("period") === "recent" ? recent.routes : routes).sort(
+    (a, b) => b.requests - a.requests,
+  );
+  const rows = called.map((route) => [
+    routeName(route),
+    whole(route.requests),
+    whole(route.refused),
+    html("span", { class: route.failed > 0 && "bad" }, whole(route.failed)),
+    meanLatency([route]),
+    latency([route], latency_bounds, 0.5),
+    latency([route], latency_bounds, 0.99),
+  ]);
+  const headings = ["Route", "Requests", "Refused (4xx)", "Failed (5xx)", "Mean", "Median", "p99"];
+  fill(byId("routes"), rows.length ? table(headings, rows) : empty("No calls in this period."));
+}
+
+function routeName({ method, route }) {
+  const verb = html("code", {}, method === "other" ? "Wrong method" : method);
+  if (route === WRONG_PATH) return html("span", { class: "bad" }, verb, " to a path that does not exist");
+  return [
+    verb,
+    " ",
     html(
-      "p",
-      { class: "note" },
-      `${counted(live.baskets, "arriving basket")}, scored against what was predicted just before.`,
+      "code",
+      {},
+      route.split(/(?=\/)/).map((step) => [html("wbr"), step]),
     ),
   ];
 }
 
-const routeTable = (routes, bounds) =>
-  table(
-    ["Route", "Requests", "4xx", "5xx", "Mean", "Median", "p99"],
-    routes.map((route) => [
-      html(
-        "code",
-        {},
-        `${route.method} `,
-        route.route.split(/(?=\/)/).map((step) => [html("wbr"), step]),
-      ),
-      whole(route.requests),
-      whole(route.refused),
-      html("span", { class: route.failed > 0 && "bad" }, whole(route.failed)),
-      duration(route.seconds / route.requests),
-      latency([route], bounds, 0.5),
-      latency([route], bounds, 0.99),
-    ]),
-  );
+byId("period").onchange = showRoutes;

@@ -7,14 +7,14 @@ import { day, nameOf, STRATEGIES } from "./words.js";
 
 export const COMPARED = ["learned", "hybrid", "prmnbr", "empg", "frequency", "popular"];
 
-export function showStrategies(shown, answers, { next }) {
+export function showStrategies(shown, answers, { outcome }) {
   const problem = answers.find((answer) => answer instanceof Problem);
   byId("strategies-card").hidden = shown instanceof Problem;
   byId("strategies-note").textContent =
-    `Shaded: ${next ? `bought on ${day(next.time)}` : "also in the next basket above"}`;
+    `Shaded: ${outcome ? `bought on ${day(outcome.time)}` : "also in the next basket above"}`;
   if (problem) return fill(byId("strategies"), empty(problem.message));
 
-  const marked = next?.itemIds ?? new Set(shown.items.map((item) => item.item_id));
+  const marked = outcome?.items ?? new Set(shown.items.map((item) => item.item_id));
   const line = (item) => html("li", { class: marked.has(item.item_id) && "marked" }, clipped(nameOf(item)));
   const column = ({ strategy, items }) =>
     html(

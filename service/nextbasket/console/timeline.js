@@ -1,14 +1,15 @@
 // A customer's purchases over time, a product a row, with the day on which each is due.
 
 import { Problem } from "./api.js";
-import { byId, fill, html, svg } from "./dom.js";
-import { clipped, empty } from "./parts.js";
-import { counted, day, DAY_MS, nameOf, relativeDay } from "./words.js";
+import { byId, chosen, fill, html, svg } from "./dom.js";
+import { button, clipped, empty } from "./parts.js";
+import { counted, day, DAY_MS, nameOf, relativeDay, timeOf } from "./words.js";
 
 const FIRST_ROWS = 15;
 const MOST_ROWS = 100; // the largest `k`, so that one call gives every due date
 const RECENT_BASKETS = 24;
 const AHEAD = 0.25; // the time shown after the visit, as a share of that before it
+const SPOTS = 200; // across a row. Each gets one dot at most, so that a long history draws quickly
 const TICKS = [0.08, 0.3, 0.52];
 
 /** The predicted products that were bought before, then the rest, most bought of late first. */
@@ -22,7 +23,7 @@ export function timelineProducts(visit, predicted) {
 }
 
 export function showTimeline(stored, visit, products, explained) {
-  const dues = new Map(explained.map((item) => [item.item_id, item.explanation.due]));
+  const dues = new Map(explained.map((item) => [item.item_id, item.explanation.due && timeOf(item.explanation.due)]));
   let expanded = false;
   const toggle = () => {
     expanded = !expanded;
@@ -51,8 +52,8 @@ export function showTimeline(stored, visit, products, explained) {
         { class: "note" },
         legend("bought", "Bought"),
         legend("due", "Due"),
-        visit.next && legend("later", "Bought later"),
-        products.length > FIRST_ROWS && html("button", { class: "quiet", onclick: toggle }, more),
+        visit.outcome && legend("later", "Bought later"),
+        products.length > FIRST_ROWS && button(more, toggle, { "data-key": "more" }),
       ),
     );
   }
@@ -61,7 +62,7 @@ export function showTimeline(stored, visit, products, explained) {
 }
 
 function scaleOf({ earlier, time }) {
-  const baskets = byId("span").querySelector(":checked").value === "recent" ? earlier.slice(-RECENT_BASKETS) : earlier;
+  const baskets = chosen("span") === "recent" ? earlier.slice(-RECENT_BASKETS) : earlier;
   const start = Math.min(baskets[0].time, time - 14 * DAY_MS);
   const length = (time - start) * (1 + AHEAD);
   return {
@@ -69,6 +70,7 @@ function scaleOf({ earlier, time }) {
     length,
     holds: (moment) => moment >= start && moment <= start + length,
     x: (moment) => `${(100 * (moment - start)) / length}%`,
+    spot: (moment) => Math.round((SPOTS * (moment - start)) / length),
   };
 }
 
@@ -83,7 +85,6 @@ function axis(scale, visit) {
     { class: "row axis", "aria-hidden": "true" },
     html("span"),
     svg("svg", {}, ticks, label(visit.time, visit.at ? "Visit" : "Now", "visit")),
-    html("span", {}, "Due"),
   );
 }
 
@@ -92,6 +93,7 @@ function row(product, due, scale, visit) {
   const dots = (times, kind, word) =>
     times
       .filter(scale.holds)
+      .filter((time, n, all) => !n || scale.spot(time) !== scale.spot(all[n - 1]))
       .map((time) =>
         svg("circle", { cx: scale.x(time), cy: "50%", r: 4.5, class: kind }, svg("title", {}, `${word} ${day(time)}`)),
       );
@@ -103,16 +105,16 @@ function row(product, due, scale, visit) {
       "svg",
       {
         role: "img",
-        "aria-label": `Bought ${counted(product.earlier.length, "time")}, last on ${day(product.earlier.at(-1))}. Due:`,
+        "aria-label": `Bought ${counted(product.earlier.length, "time")}, last on ${day(product.earlier.at(-1))}`,
       },
       svg("rect", { x: scale.x(visit.time), width: `${(100 * AHEAD) / (1 + AHEAD)}%`, height: "100%" }),
       tickTimes(scale).map((time) => rule(time)),
       rule(visit.time, "visit"),
       dots(product.earlier, "bought", "Bought"),
       dots(product.later, "later", "Bought"),
-      dots(due ? [Date.parse(due)] : [], "due", "Due"),
+      dots(due ? [due] : [], "due", "Due"),
     ),
-    html("span", {}, due ? relativeDay(due, visit.time) : "–"),
+    html("span", {}, due ? `due ${relativeDay(due, visit.time)}` : ""),
   );
 }
 

@@ -1,13 +1,30 @@
 // One customer's history, seen from the time of a visit.
 
+import { midnight, timeOf } from "./words.js";
+
 /** `chosenDay` is YYYY-MM-DD, or empty for the present. Times are in milliseconds. */
 export function visitOf(storedBaskets, chosenDay) {
-  const baskets = storedBaskets.map((basket) => ({ time: Date.parse(basket.timestamp), items: basket.items }));
+  const baskets = storedBaskets.map((basket) => ({ ...basket, time: timeOf(basket.timestamp) }));
+  baskets.sort((a, b) => a.time - b.time);
   // Without `at`, the service counts every basket, even one that is stamped ahead of this browser's clock.
   const time = chosenDay ? Date.parse(`${chosenDay}T00:00`) : Math.max(Date.now(), (baskets.at(-1)?.time ?? 0) + 1);
   const earlier = baskets.filter((basket) => basket.time < time);
-  const next = baskets[earlier.length];
+  const later = baskets.slice(earlier.length);
+  // West of UTC, a basket with a date alone is stamped before its day begins. It must not inform its own prediction.
+  const at = later.reduce((soonest, basket) => Math.min(soonest, Date.parse(basket.timestamp)), time);
 
+  return {
+    time,
+    at: chosenDay ? new Date(at).toISOString() : undefined,
+    baskets,
+    earlier,
+    bought: productsOf(baskets, time),
+    outcome: later.length ? outcomeOf(later) : undefined,
+  };
+}
+
+/** Those bought before the visit, most often first. */
+function productsOf(baskets, time) {
   const products = new Map();
   for (const basket of baskets) {
     for (const item of basket.items) {
@@ -16,13 +33,13 @@ export function visitOf(storedBaskets, chosenDay) {
     }
   }
   const bought = [...products.values()].filter((product) => product.earlier.length);
-  bought.sort((a, b) => b.earlier.length - a.earlier.length || b.earlier.at(-1) - a.earlier.at(-1));
+  return bought.sort((a, b) => b.earlier.length - a.earlier.length || b.earlier.at(-1) - a.earlier.at(-1));
+}
 
-  return {
-    time,
-    at: chosenDay ? new Date(time).toISOString() : undefined,
-    earlier,
-    bought, // most often first
-    next: next && { time: next.time, itemIds: new Set(next.items.map((item) => item.item_id)) },
-  };
+/** All that was bought on the next day with a purchase, which may be the day of the visit. `items` is by id. */
+function outcomeOf(later) {
+  const { time } = later[0];
+  const baskets = later.filter((basket) => midnight(basket.time) === midnight(time));
+  const items = new Map(baskets.flatMap((basket) => basket.items).map((item) => [item.item_id, item]));
+  return { time, baskets: baskets.length, items };
 }
