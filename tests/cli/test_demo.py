@@ -32,7 +32,8 @@ def test_products_have_names_of_their_own_and_fuel_and_coupons_are_hidden():
     lines = demo_data.order_lines(YESTERDAY)
     items = demo_data.catalogue(lines)
     assert sorted(items["item_id"]) == sorted(lines["item_id"].unique())
-    assert items.row(0) == ("1082185", "Bananas", "Tropical fruit", True)
+    assert items.drop("price").row(0) == ("1082185", "Bananas", "Tropical fruit", True, "2 bananas")
+    assert 0.5 < items["price"][0] < 2 and items["price"].null_count() == 0
     offered = items.filter("recommendable")
     assert offered["name"].null_count() == 0 and offered["name"].is_unique().all()
     assert offered.height > 0.98 * items.height
@@ -87,7 +88,8 @@ def test_the_printed_lines_work_and_a_shops_own_settings_are_left_alone(folder, 
                 answers.append(httpx.request(method, url, json=body, trust_env=False).raise_for_status().json())
         finally:
             process.terminate()
-    explained, with_cart, receipt = answers
+    explained, forecast, with_cart, receipt = answers
+    assert explained["items"][0]["price"] > 0 and 0 < forecast["order_probability"] < 1
     assert explained["items"][0]["name"] in "".join(printed)
     assert explained["items"][0]["item_id"] not in [item["item_id"] for item in with_cart["items"]]
     assert receipt["outcome"] == "stored"

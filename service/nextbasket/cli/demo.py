@@ -73,6 +73,7 @@ def prepare(folder: Path, last_day: date) -> None:
         training_jobs().train_and_activate(orders.histories(), catalogue, models, _TRAINING)
 
     async def load(engine: "Engine") -> None:
+        await engine.update_items(catalogue)
         # Baskets keep their ids from day to day, so overwriting moves them, and leaves alone those posted since.
         with progress_bar("Importing baskets", orders.counts["baskets"]) as advance:
             await import_orders(engine, orders, overwrite=True, progress=advance)
@@ -87,8 +88,9 @@ def _has_model(models: Path) -> bool:
 
     registry = Registry(models)
     try:
-        return bool((version := registry.active()) and registry.load(version))
-    except BundleError:  # such as one of an earlier release
+        # An earlier release's model makes no forecasts.
+        return bool((version := registry.active()) and registry.load(version).manifest.timing)
+    except BundleError:
         return False
 
 
@@ -108,6 +110,8 @@ def _tour(url: str) -> str:
             *(f"  {item['score']:.2f}  {item['name']}" for item in items),
             "\n# The same list, with reasons and due dates",
             f"curl '{user}/recommendations?k=5&explain=true'",
+            "# Whether and when they will order",
+            f"curl '{user}/forecast?within_days=7'",
             f"# What goes with a cart that holds: {first['name']}",
             f"curl '{user}/recommendations?k=5&cart={first['item_id']}'",
             "# Record that they bought it, then ask again",

@@ -33,13 +33,17 @@ def order_lines(last_day: date, households: int = HOUSEHOLDS) -> pl.DataFrame:
             timestamp=(pl.col("transaction_timestamp") + shift).dt.replace_time_zone("UTC"),
             item_id=pl.col("product_id").cast(pl.String),
             quantity="quantity",
+            price=(pl.col("sales_value") / pl.col("quantity")).round(2),
         )
         .collect()
     )
 
 
 def catalogue(lines: pl.DataFrame) -> pl.DataFrame:
-    """A row for each item in `lines`. Fuel, coupons, deposits and unnamed lines are not to be recommended."""
+    """A row for each item in `lines`. Fuel, coupons, deposits and unnamed lines are not to be recommended.
+
+    Its price is the usual one paid. One manufacturer's products of one type form a group.
+    """
     products = _table("products").with_columns(item_id=pl.col("product_id").cast(pl.String))
     size = pl.when(pl.col("department") != "PRODUCE").then("package_size")  # that of produce is the wholesale case's
     category = pl.coalesce("product_category", "department")
@@ -48,7 +52,7 @@ def catalogue(lines: pl.DataFrame) -> pl.DataFrame:
     return (
         lines.lazy()
         .group_by("item_id")
-        .len()
+        .agg(pl.len(), price=pl.col("price").quantile(0.5, "higher"))
         .join(products, on="item_id", how="left")
         .sort("len", "item_id", descending=True)
         .select(
@@ -56,6 +60,8 @@ def catalogue(lines: pl.DataFrame) -> pl.DataFrame:
             name=_in_sentence_case(pl.concat_str("product_type", (", " + size).fill_null(""))),
             category=_in_sentence_case(category),
             recommendable=pl.col("product_type").is_not_null() & ~category.fill_null("").str.contains(_NOT_PRODUCTS),
+            price="price",
+            group=pl.concat_str("manufacturer_id", pl.col("product_type").str.to_lowercase(), separator=" "),
         )
         .with_columns(name=pl.when(number > 1).then(pl.format("{} #{}", "name", number)).otherwise("name"))
         .collect()
