@@ -47,7 +47,9 @@ def test_a_worse_model_is_saved_and_activated_only_by_force(
     registry = Registry(shutil.copytree(models_dir, tmp_path / "models"))
     assert run("train", orders, "--models", registry.models_dir, *options).exit_code == status
     assert registry.active() == {"old": bundle.version, "poor": "poor"}[active]
-    assert "poor" in registry.versions()
+    comparison = registry.manifest("poor").comparison
+    assert comparison.other_version == bundle.version
+    assert comparison.low < comparison.ndcg - comparison.other_ndcg < comparison.high < 0
 
 
 @pytest.mark.parametrize(
@@ -95,5 +97,6 @@ def test_evaluate_gives_json_and_a_report_that_needs_nothing_else(orders, tmp_pa
     assert set(results["strategies"]) == set(STRATEGIES)
     assert results["strategies"]["popular"]["3"]["lead"]["ndcg"]["high"] < 0
     assert f"{results['strategies']['learned']['10']['metrics']['ndcg']:.4f}" in page
-    assert page.count("<svg") == 2
+    assert page.count("<svg") == 3 and "backtest of orders.csv" in page
+    assert results["history"]["last"] < results["future"]["first"] and results["forecast"]["customers"] == 60
     assert not any(text in page for text in ("src=", 'href="http', "<script", "<link"))

@@ -55,7 +55,7 @@ def test_a_prediction_is_what_a_service_with_that_history_answers(bundle):
 def test_results_agree_with_counting_by_hand(bundle):
     history = [basket(0, "tea", "jam"), basket(1, "tea"), basket(2, "tea", "bun")]
     split = last_baskets(timeline([("ann", history), ("bob", history), ("short", history[:2])]), min_history=2)
-    results = results_of(predict(split, every_strategy(bundle)), bundle.manifest, "", [2], min_history=2)
+    results = results_of(predict(split, every_strategy(bundle)), bundle.manifest, split, [2], min_history=2)
     frequency = results.strategies["frequency"][2]
     assert (results.baskets, results.users, results.baskets_by_history) == (2, 2, {"1-2": 2})
     assert (frequency.metrics["recall"], frequency.repeat_recall, frequency.new_recall) == (0.5, 1, 0)

@@ -1,6 +1,6 @@
 import pytest
 
-from nextbasket_training.backtest.forecast_tables import forecast_headline, forecast_tables
+from nextbasket_training.backtest.forecast_tables import forecast_tables
 from nextbasket_training.backtest.forecasts import FADING_COUNTS, MODEL, RECENT, RECENT_REPEAT, forecast_results
 from nextbasket_training.backtest.splits import at_time, last_baskets
 from nextbasket_training.timeline import timeline
@@ -25,7 +25,6 @@ def test_the_figures_agree_with_counting_by_hand(bundle):
     assert results.who[RECENT].auc == 0.75
     assert (results.repeat_purchases, results.line_precision[FADING_COUNTS]) == (1, 1)
     assert (results.due.purchases, results.due.model, results.due.mean_gap) == pytest.approx((1, 2, 2), abs=0.01)
-    assert "Of 5 customers, 1 ordered in the 10 days from 2024-04-10" in forecast_headline(results)
     assert len(forecast_tables(results)) == 3
 
 

@@ -1,6 +1,7 @@
 """What `nextbasket train` and `nextbasket evaluate` do. The command line finds this module through an entry point."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -16,10 +17,14 @@ from nextbasket.model.train_options import BacktestOptions, TrainOptions
 from nextbasket.scoring.query import STRATEGIES
 from nextbasket.shop.catalogue import ItemFacts
 from nextbasket_training.backtest.comparison import Verdict, compare
+from nextbasket_training.backtest.examples import examples
+from nextbasket_training.backtest.forecast_tables import forecast_tables
+from nextbasket_training.backtest.forecasts import forecast_results
 from nextbasket_training.backtest.predictions import asking, predict
-from nextbasket_training.backtest.results import CALIBRATION_K, results_of
+from nextbasket_training.backtest.results import CALIBRATION_K, Results, results_of
 from nextbasket_training.backtest.splits import at_time, last_baskets
-from nextbasket_training.backtest.tables import TextTable, headline, tables
+from nextbasket_training.backtest.tables import TextTable, tables
+from nextbasket_training.backtest.verdict import findings, method, model_strategy
 from nextbasket_training.pipeline import train
 from nextbasket_training.progress import Progress
 from nextbasket_training.timeline import Event, TrainingError, timeline
@@ -36,9 +41,10 @@ def train_and_activate(
     bundle = train(events, catalogue, options, progress)
     if bundle is None:
         return True
-    folder = bundle.save(models_dir)
     _show(_validation_table(bundle.manifest))
     verdict = _verdict(bundle, registry, events, progress)
+    manifest = msgspec.structs.replace(bundle.manifest, comparison=verdict.comparison)
+    folder = replace(bundle, manifest=manifest).save(models_dir)
     if verdict.worse and not force:
         print(f"Saved {folder} and left it inactive: {verdict.reason}.")
         print(f"To use it all the same: nextbasket models activate {bundle.version}")
@@ -51,7 +57,8 @@ def train_and_activate(
 def evaluate(
     histories: Histories, catalogue: Sequence[ItemFacts], options: TrainOptions, backtest: BacktestOptions
 ) -> None:
-    from nextbasket_training.backtest.report import PLOTTED_KS, html_report  # matplotlib is slow to import
+    from nextbasket_training.backtest.plots import PLOTTED_KS  # matplotlib is slow to import
+    from nextbasket_training.backtest.report import html_report
 
     events, progress, min_history = timeline(histories), Progress(), backtest.min_history
     split = (
@@ -67,18 +74,28 @@ def evaluate(
     progress.say(f"Predicting {len(split.future):,} baskets")
     most = max(*backtest.ks, *(PLOTTED_KS if backtest.report else ()), CALIBRATION_K)
     predictions = predict(split, {name: asking(bundle, name, most) for name in STRATEGIES}, progress=progress)
-    results = results_of(predictions, bundle.manifest, split.description, backtest.ks, min_history)
+    forecast = forecast_results(bundle, split) if backtest.split == "time" else None
+    results = results_of(predictions, bundle.manifest, split, backtest.ks, min_history, forecast)
     if backtest.json:
         print(msgspec.json.encode(results).decode())
     else:
-        for k in backtest.ks:
-            _show(*tables(results, k))
-        print(headline(results, backtest.ks[0]))
-        print(f"Expected calibration error of learned: {results.calibration.expected_error:.4f}.")
+        _show_results(results, backtest)
     if backtest.report:
-        plotted = results_of(predictions, bundle.manifest, split.description, [*backtest.ks, *PLOTTED_KS], min_history)
-        backtest.report.write_text(html_report(plotted, backtest.ks), encoding="utf-8")
-        progress.say(f"Wrote {backtest.report}")
+        plotted = results_of(predictions, bundle.manifest, split, [*backtest.ks, *PLOTTED_KS], min_history, forecast)
+        shown = examples(predictions, model_strategy(results), backtest.ks[0], min_history, catalogue)
+        backtest.report.write_text(html_report(plotted, shown, backtest), encoding="utf-8")
+        progress.say(f"Wrote {backtest.report}, which has some customers' lists and defines the tables' terms")
+
+
+def _show_results(results: Results, backtest: BacktestOptions) -> None:
+    """The verdict comes last, where a terminal leaves it in view."""
+    for k in backtest.ks:
+        _show(*tables(results, k))
+    if results.forecast:
+        _show(*forecast_tables(results.forecast))
+    print(*method(results, backtest.sources, by_time=backtest.split == "time"), sep="\n")
+    for finding in findings(results, backtest.ks[0]):
+        print(f"\n{finding.title}.", *finding.sentences, sep="\n  ")
 
 
 def _verdict(bundle: Bundle, registry: Registry, events: Sequence[Event], progress: Progress) -> Verdict:
@@ -110,7 +127,7 @@ def _validation_table(manifest: Manifest) -> TextTable:
 
 def _show(*text_tables: TextTable) -> None:
     console = Console(highlight=False)
-    for title, (first, *others), rows in text_tables:
+    for title, (first, *others), rows, _ in text_tables:
         table = Table(first, *(Column(name, justify="right") for name in others), box=None, pad_edge=False)
         for row in rows:
             table.add_row(*row)

@@ -141,11 +141,12 @@ def evaluate(
     jobs = training_jobs()
     histories, facts = _read(files, paths, items)
     start_us, end_us = (to_microseconds(day) if day else None for day in (start, end))
+    ks, sources = tuple(dict.fromkeys(k or [10])), tuple(path.name for path in paths)
     jobs.evaluate(
         histories,
         facts,
         TrainOptions(**asdict(model)),
-        BacktestOptions(split, start_us, end_us, tuple(dict.fromkeys(k or [10])), min_history, as_json, report),
+        BacktestOptions(split, start_us, end_us, ks, min_history, as_json, report, sources),
     )
 
 

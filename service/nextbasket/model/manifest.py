@@ -51,6 +51,17 @@ class TimingSummary(msgspec.Struct, frozen=True):
     typical_gap_days: float  # between a customer's visits
 
 
+class Comparison(msgspec.Struct, frozen=True):
+    """With the model that was active when this one was trained, on the same held-out baskets, at K = 10."""
+
+    other_version: str
+    baskets: int
+    ndcg: float
+    other_ndcg: float
+    low: float  # the 95% interval of `ndcg - other_ndcg`
+    high: float
+
+
 class Manifest(msgspec.Struct, frozen=True):
     format: int
     version: str
@@ -63,3 +74,4 @@ class Manifest(msgspec.Struct, frozen=True):
     checksums: dict[str, str]  # file name: SHA-256
     signal_versions: dict[str, int] = {}  # as they were in training; 1 where none is given
     timing: TimingSummary | None = None  # None in format 1, which has no timing model
+    comparison: Comparison | None = None  # None for a first model, and where too few baskets were held out

@@ -30,3 +30,4 @@ class BacktestOptions:
     min_history: int = 1
     json: bool = False
     report: Path | None = None
+    sources: tuple[str, ...] = ()  # the order files' names

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from nextbasket.customers.baskets import to_microseconds
 from nextbasket.model.bundle import Bundle
+from nextbasket.model.manifest import Comparison
 from nextbasket_training.backtest.predictions import asking, predict
 from nextbasket_training.backtest.results import lead_of
 from nextbasket_training.backtest.splits import Split
@@ -18,6 +19,7 @@ MIN_BASKETS, K = 50, 10
 class Verdict:
     worse: bool
     reason: str
+    comparison: Comparison | None = None
 
 
 def compare(new: Bundle, active: Bundle, events: Sequence[Event]) -> Verdict:
@@ -44,6 +46,7 @@ def compare(new: Bundle, active: Bundle, events: Sequence[Event]) -> Verdict:
         lead.low <= 0 if old else lead.high < 0,
         f"on {baskets:,} held-out baskets its NDCG@10 is {ours.mean():.4f}, and that of {active.version} is "
         f"{theirs.mean():.4f} (95% interval of the difference {lead.low:+.4f} to {lead.high:+.4f}){age}",
+        Comparison(active.version, baskets, float(ours.mean()), float(theirs.mean()), lead.low, lead.high),
     )
 
 

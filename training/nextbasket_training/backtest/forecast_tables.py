@@ -1,17 +1,18 @@
-"""The timing backtest as a sentence and tables, for the terminal and the report alike."""
+"""The timing backtest as tables, for the terminal and the report alike."""
 
-from nextbasket_training.backtest.forecasts import MAILED_SHARE, MODEL, RECENT_REPEAT, ForecastResults
+from nextbasket_training.backtest.forecasts import FADING_COUNTS, MODEL, RECENT, RECENT_REPEAT, ForecastResults
 from nextbasket_training.backtest.tables import TextTable
 
-
-def forecast_headline(results: ForecastResults) -> str:
-    ours, theirs = (results.who[name].reach for name in (MODEL, RECENT_REPEAT))
-    return (
-        f"Of {results.customers:,} customers, {results.ordered:,} ordered in the {results.days} days from "
-        f"{results.start:%Y-%m-%d}, and the model expected {results.expected:,.0f}. A reminder to its likeliest "
-        f"{MAILED_SHARE:.0%} would have reached {ours:.0%} of those who ordered, and one to as many of the most "
-        f"recent repeat customers {theirs:.0%}."
-    )
+_WHO_TERMS = {
+    RECENT: "mail those whose last order is the latest.",
+    RECENT_REPEAT: "the same, but first those who have ordered more than once.",
+    FADING_COUNTS: "mail those with the most orders, an older order counting less.",
+    "reached": "the share of those who then ordered that the mail would have gone to.",
+    "AUC": "how often a customer who ordered was ranked above one who did not. Chance is 0.5.",
+    "log loss": "how far off the probabilities were. Lower is better.",
+}
+_WHAT_TERMS = {"bought": "the share of those pairs that came true. There are as many as there were repeat purchases."}
+_DUE_TERMS = {"days off": "the mean distance between the due date and the purchase. Lower is better."}
 
 
 def forecast_tables(results: ForecastResults) -> list[TextTable]:
@@ -20,16 +21,19 @@ def forecast_tables(results: ForecastResults) -> list[TextTable]:
             f"Who orders within {results.days} days: buyers reached by a mail to {results.mailed:,} customers",
             ["method", "reached", "AUC", "log loss"],
             [[name, f"{of.reach:.1%}", _figure(of.auc), _figure(of.log_loss)] for name, of in results.who.items()],
+            _WHO_TERMS,
         ),
         TextTable(
-            f"What they buy again: the best {results.repeat_purchases:,} pairs of a customer and an item",
+            f"What they buy again: the best {results.repeat_purchases:,} pairs of a customer and a product",
             ["method", "bought"],
             [[name, f"{precision:.1%}"] for name, precision in results.line_precision.items()],
+            _WHAT_TERMS,
         ),
     ]
     if due := results.due:
         rows = [[MODEL, f"{due.model:.1f}"], ["last purchase + mean gap", f"{due.mean_gap:.1f}"]]
-        tables.append(TextTable(f"Due dates of {due.purchases:,} repeat purchases", ["method", "days off"], rows))
+        title = f"Due dates of {due.purchases:,} repeat purchases"
+        tables.append(TextTable(title, ["method", "days off"], rows, _DUE_TERMS))
     return tables
 
 

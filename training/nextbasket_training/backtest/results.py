@@ -1,19 +1,25 @@
 """A backtest's figures. The structs are the layout of `nextbasket evaluate --json`."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 import msgspec
 import numpy as np
 
 from nextbasket.arrays import Doubles, Integers, Mask
+from nextbasket.customers.baskets import to_datetime
 from nextbasket.model.manifest import Manifest
 from nextbasket.scoring.query import Recommendation
+from nextbasket_training.backtest.calibration import Calibration, binned
+from nextbasket_training.backtest.forecasts import ForecastResults
 from nextbasket_training.backtest.predictions import Predictions
+from nextbasket_training.backtest.splits import Split
 from nextbasket_training.metrics import basket_metrics, hit_matrix, mean_with_margin, ndcg
+from nextbasket_training.timeline import Event
 
 BASELINE = "frequency"
 HISTORY_LENGTHS = {"0": (0, 0), "1-2": (1, 2), "3-9": (3, 9), "10-29": (10, 29), "30+": (30, np.inf)}
-CALIBRATION_BINS, CALIBRATION_K = 10, 10
+CALIBRATION_K = 10
 
 
 class Lead(msgspec.Struct):
@@ -33,21 +39,16 @@ class AtK(msgspec.Struct):
     coverage: float  # the share of the items ever sold that some list held
 
 
-class Bin(msgspec.Struct):
-    predicted: float
-    observed: float
-    items: int
-
-
-class Calibration(msgspec.Struct):
-    """Probabilities against what happened, in bins of equal width."""
-
-    expected_error: float
-    bins: list[Bin]
+class Period(msgspec.Struct):
+    first: datetime
+    last: datetime
+    baskets: int
 
 
 class Results(msgspec.Struct):
     split: str
+    history: Period  # that the model learned from
+    future: Period  # that it predicted
     min_history: int
     baskets: int
     users: int
@@ -55,10 +56,16 @@ class Results(msgspec.Struct):
     default_strategy: str
     strategies: dict[str, dict[int, AtK]]
     calibration: Calibration  # of `learned`, over the top 10
+    forecast: ForecastResults | None  # None unless the split is by time
 
 
 def results_of(
-    predictions: Predictions, manifest: Manifest, split: str, ks: Sequence[int], min_history: int
+    predictions: Predictions,
+    manifest: Manifest,
+    split: Split,
+    ks: Sequence[int],
+    min_history: int,
+    forecast: ForecastResults | None = None,
 ) -> Results:
     earlier, sizes = predictions.earlier, predictions.sizes
     scored = np.flatnonzero(earlier >= min_history)
@@ -84,7 +91,9 @@ def results_of(
         )
 
     return Results(
-        split=split,
+        split=split.description,
+        history=_period(split.history),
+        future=_period(split.future),
         min_history=min_history,
         baskets=len(scored),
         users=len(set(user_ids)),
@@ -92,6 +101,7 @@ def results_of(
         default_strategy=manifest.default_strategy,
         strategies={name: {k: at(name, k) for k in ks} for name in predictions.lists},
         calibration=calibration_of([predictions.lists["learned"][n] for n in scored], all_hits["learned"][scored]),
+        forecast=forecast,
     )
 
 
@@ -107,14 +117,9 @@ def calibration_of(lists: Sequence[Sequence[Recommendation]], hits: Mask) -> Cal
     return binned(np.array([item.score for item, _ in pairs]), np.array([hit for _, hit in pairs]))
 
 
-def binned(predicted: Doubles, observed: Mask) -> Calibration:
-    number = np.minimum(predicted * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
-    bins = [
-        Bin(float(predicted[number == n].mean()), float(observed[number == n].mean()), int((number == n).sum()))
-        for n in np.unique(number)
-    ]
-    return Calibration(sum(abs(b.predicted - b.observed) * b.items for b in bins) / max(len(predicted), 1), bins)
-
-
 def _recall(found: Integers, sizes: Integers) -> float | None:
     return float((found[sizes > 0] / sizes[sizes > 0]).mean()) if sizes.any() else None
+
+
+def _period(events: Sequence[Event]) -> Period:
+    return Period(to_datetime(events[0].basket.timestamp_us), to_datetime(events[-1].basket.timestamp_us), len(events))
