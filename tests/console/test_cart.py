@@ -82,7 +82,7 @@ async def test_a_post_whose_answer_was_lost_is_stored_once(page, shop, enter, ed
     await page.route("**/baskets", lose_answer, times=1)
     await page.get_by_role("button", name="Post as a basket of a new customer").click()
     await expect(page.locator("#cart-message")).to_contain_text("may have been stored")
-    await expect(page.locator("#recent li")).to_have_count(1)
+    await expect(page.locator("#recent ol > li")).to_have_count(1)
     for _ in range(edits):
         await add_first(page)
     await page.get_by_role("button", name="Post as a basket").click()
@@ -94,7 +94,7 @@ async def test_a_trial_basket_can_be_cancelled_after_a_reload_and_later_orders(p
     await enter("#customer?id=hal")
     await add_first(page)
     await page.get_by_role("button", name="Post as a basket").click()
-    await expect(page.locator("#recent li")).to_have_count(1)
+    await expect(page.locator("#recent ol > li")).to_have_count(1)
     shop.http.put(
         f"/v1/users/hal/baskets/{shop.http.get('/v1/users/hal').json()['baskets'][0]['basket_id']}",
         json={"timestamp": evening(30).isoformat(), "items": ["trial"]},
@@ -104,12 +104,12 @@ async def test_a_trial_basket_can_be_cancelled_after_a_reload_and_later_orders(p
         post(shop, "hal", evening(days), line, basket_id=f"console-{days}")  # a shop's own ids
     await page.reload()
     newest = [f"2 × {days} days ago" for days in range(2, 7)]
-    await expect(page.locator("#recent li > p")).to_have_text([*newest[:3], "trial"])
-    await expect(page.locator("#recent li").first).to_contain_text("total 2.50")
+    await expect(page.locator("#recent .chips")).to_have_text([*newest[:3], "trial"])
+    await expect(page.locator("#recent ol > li").first).to_contain_text("total 2.50")
     await page.get_by_role("button", name="Cancel").click()
-    await expect(page.locator("#recent li > p")).to_have_text(newest[:3])
+    await expect(page.locator("#recent .chips")).to_have_text(newest[:3])
     await page.get_by_role("button", name="Show earlier baskets").click()
-    await expect(page.locator("#recent li > p")).to_have_text(newest)
+    await expect(page.locator("#recent .chips")).to_have_text(newest)
 
 
 async def test_while_a_customer_loads_nothing_of_the_last_one_shows_and_nothing_can_be_posted(page, enter):

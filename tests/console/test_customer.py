@@ -73,7 +73,7 @@ async def test_an_order_with_a_date_alone_keeps_its_day_and_does_not_inform_its_
     post(shop, "fay", date(2024, 3, 8), "chips")
     await enter("#customer?id=fay&day=2024-03-08")
     await expect(page.locator("#recent b")).to_have_text(["Mar 8, 2024", "Mar 1, 2024"])
-    await expect(page.locator("#outcome h3")).to_have_text("Bought on Mar 8, 2024")
+    await expect(page.locator("#outcome h2")).to_have_text("Bought on Mar 8, 2024")
     await page.get_by_label("Again").check()
     await expect(listed(page)).to_have_text(["Soup"])
 

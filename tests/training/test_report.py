@@ -38,7 +38,7 @@ def with_leads(results, precision, ndcg, default_strategy="learned"):
         metrics=measured.metrics | {"precision": 0.2 + precision.mean},
         lead={"precision": precision, "ndcg": ndcg},
     )
-    strategies = {"learned": {10: ours}, "frequency": {10: theirs}}
+    strategies = {"learned": {10: ours}, "frequency": {10: theirs}, "popular": {10: theirs}}
     return replace(results, strategies=strategies, default_strategy=default_strategy)
 
 
@@ -64,7 +64,7 @@ def test_the_verdict_says_who_wins_and_by_how_much(results, precision, ndcg, tit
 
 def test_a_model_that_training_set_aside_is_said_to_lose(results):
     finding = findings(with_leads(results, BEHIND, BEHIND, default_strategy="frequency"), 10)[0]
-    assert "loses to" in finding.title and "would serve that by default" in finding.sentences[-1]
+    assert "loses to" in finding.title and "that is the default" in finding.sentences[-1]
 
 
 def test_reminders_are_held_against_the_best_simple_rule(results):

@@ -15,7 +15,7 @@ from nextbasket.model.manifest import Manifest
 from nextbasket.model.registry import Registry
 from nextbasket.model.train_options import BacktestOptions, TrainOptions
 from nextbasket.scoring.query import STRATEGIES
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 from nextbasket_training.backtest.comparison import Verdict, compare
 from nextbasket_training.backtest.examples import examples
 from nextbasket_training.backtest.forecast_tables import forecast_tables

@@ -23,7 +23,7 @@ from nextbasket.model.train_options import BacktestOptions, LossName, NetworkNam
 if TYPE_CHECKING:
     from nextbasket.engine import Engine
     from nextbasket.engine.engine import Opening
-    from nextbasket.shop.catalogue import ItemFacts
+    from nextbasket.shop.item import ItemFacts
 
     Shop = tuple[list[tuple[str, list[Basket]]], list[ItemFacts]]
 
@@ -89,8 +89,7 @@ def train(
     else:
         histories, facts = with_engine(_stored, redis_url, data_dir, trust_durability, models)
         if items:
-            sold = {item_id for _, baskets in histories for basket in baskets for item_id in basket.items}
-            facts = _layered(files.catalogue(items, sold), facts)
+            facts = _layered(files.catalogue(items, _sold(histories)), facts)
     if not jobs.train_and_activate(histories, facts, models, TrainOptions(**asdict(model)), force):
         raise typer.Exit(LEFT_INACTIVE)
 
@@ -161,7 +160,11 @@ async def _stored(engine: "Engine") -> "Shop":
     await engine.live_shop.see_items()
     histories = [history async for history in engine.histories()]
     typer.echo(f"Read {sum(len(baskets) for _, baskets in histories):,} baskets of {len(histories):,} users.", err=True)
-    return histories, [facts for facts in engine.items(engine.live_shop.shop.items.item_ids) if facts]
+    return histories, engine.live_shop.shop.catalogue.for_training(_sold(histories))
+
+
+def _sold(histories: list[tuple[str, list[Basket]]]) -> set[str]:
+    return {item_id for _, baskets in histories for basket in baskets for item_id in basket.items}
 
 
 def _layered(catalogue: "list[ItemFacts]", others: "list[ItemFacts]") -> "list[ItemFacts]":

@@ -1,4 +1,4 @@
-// The predicted basket, with each item's probability and reason, and for a past day what was then bought.
+// The predicted basket, with each item's probability and reason.
 
 import { Problem } from "./api.js";
 import { byId, fill, html } from "./dom.js";
@@ -44,7 +44,6 @@ export function showBasket(answer, visit, addToCart) {
     rows.length
       ? [html("p", { class: "note" }, noteOf(answer, visit)), html("ol", {}, rows)]
       : empty("Nothing to suggest."),
-    visit.outcome && boughtThen(visit.outcome, answer.items),
   );
 }
 
@@ -98,12 +97,4 @@ function facts({ item_id, category, attributes = {}, explanation: why }) {
     ["Its correlation part", rounded(why.terms.correlation)],
     ["EMPG rate", rounded(why.terms.empg)],
   ]);
-}
-
-/** What the list held comes first. */
-function boughtThen({ time, items }, suggested) {
-  const listed = (item) => suggested.some((each) => each.item_id === item.item_id);
-  const bought = [...items.values()].sort((a, b) => listed(b) - listed(a));
-  const chip = (item) => html("li", { class: listed(item) && "marked" }, listed(item) && "✓ ", nameOf(item));
-  return html("section", { id: "outcome" }, html("h3", {}, `Bought on ${day(time)}`), html("ul", {}, bought.map(chip)));
 }

@@ -6,6 +6,7 @@ import { Cart } from "./cart.js";
 import { byId, chosen, fill } from "./dom.js";
 import { showForecast } from "./forecast.js";
 import { addressOf, chosenDay, loadSamples, showChoice, trimmed } from "./lookup.js";
+import { showOutcome } from "./outcome.js";
 import { empty } from "./parts.js";
 import { showRecent } from "./recent.js";
 import { COMPARED, showStrategies } from "./strategies.js";
@@ -43,6 +44,7 @@ function switchTo(id) {
   byId("span").onchange = null;
   fill(byId("strategies"));
   byId("strategies-card").hidden = true;
+  showOutcome();
   showRecent([]);
   showForecast();
 }
@@ -86,16 +88,19 @@ async function predict() {
   showForecast(forecast);
   showBasket(answer, visit, (item) => cart.add(item));
   showTimeline(stored, visit, products, timing.items ?? []);
+  showOutcome(visit.outcome, answer.items ?? []);
   showRecent(visit.baskets, (basketId) => cart.cancel(asked, basketId));
   cart.allowPost(Boolean(asked) && stored.baskets?.length === 0);
 
   // One at a time, so that the console never queues up in front of a shop's own requests.
   const compared = [];
+  byId("strategies").ariaBusy = "true";
   for (const strategy of COMPARED) {
     compared.push(answer instanceof Problem ? answer : await ask({ ...shown, strategy }));
     if (question !== newest) return;
   }
   showStrategies(answer, compared, visit);
+  byId("strategies").ariaBusy = null;
 }
 
 async function forecastOf(id, { at }) {

@@ -3,7 +3,7 @@
 import { Problem } from "./api.js";
 import { byId, fill, html } from "./dom.js";
 import { badge, withCode } from "./parts.js";
-import { percent, shortDay } from "./words.js";
+import { day, DAY_MS, percent, shortDay } from "./words.js";
 
 const STATES = {
   new: ["New", "good"],
@@ -24,12 +24,13 @@ export function showForecast(forecast) {
   const { order_probability, expected_order_at, earliest_order_at, latest_order_at } = forecast;
   // A forecast is never certain, so rounding must not make it look so.
   byId("order-chance").textContent = order_probability > 0.99 ? "Over 99%" : percent(order_probability);
+  const date = Date.parse(latest_order_at) - Date.parse(earliest_order_at) > 90 * DAY_MS ? day : shortDay;
   fill(
     byId("order-date"),
     expected_order_at && [
       forecast.state === "active" ? "Expected around " : "If they come back, around ",
-      html("b", {}, shortDay(expected_order_at)),
-      ` (likely ${shortDay(earliest_order_at)} to ${shortDay(latest_order_at)})`,
+      html("b", {}, date(expected_order_at)),
+      ` (likely ${date(earliest_order_at)} to ${date(latest_order_at)})`,
     ],
   );
 }

@@ -42,9 +42,11 @@ export function interval({ estimate, low, high }, reach, tone = "") {
   );
 }
 
-/** The `reach` on which all these intervals can be drawn: at least 5%, and at most 100%. */
-export const reachOf = (intervals) =>
-  Math.min(1, 1.1 * Math.max(0.05, ...intervals.flatMap(({ low, high }) => [Math.abs(low), Math.abs(high ?? 1)])));
+/** The `reach` on which all these intervals can be drawn: a multiple of 5%, and at most 100%. */
+export function reachOf(intervals) {
+  const furthest = Math.max(0, ...intervals.flatMap(({ low, high }) => [Math.abs(low), Math.abs(high ?? 1)]));
+  return Math.min(Math.floor(20 * furthest + 1) / 20, 1);
+}
 
 /** The content of a `dl`, from [name, value, note] rows. A row without a value is left out. */
 export const definitions = (rows) =>

@@ -39,7 +39,11 @@ function row(basket, cancel) {
       html("b", {}, isDateAlone(timestamp) ? day(time) : moment(time)),
       html("small", {}, joined([counted(items.length, "product"), total && `total ${total}`, location])),
     ),
-    html("p", {}, joined(items.map(line))),
+    html(
+      "ul",
+      { class: "chips" },
+      items.map((item) => html("li", {}, line(item))),
+    ),
     isTrial(basket) &&
       html(
         "div",

@@ -23,7 +23,7 @@ class Plot(NamedTuple):
 
 def plots(results: Results) -> list[Plot]:
     """`results` hold `PLOTTED_KS`."""
-    how_to_read = "Dots on the line mean yes, and dots below it that it promises too much. A larger dot is more cases."
+    how_to_read = "On the line, yes. Below it, the model promises too much. A larger dot holds more cases."
     found = [
         Plot(
             "Lead over most bought, by the list's length",

@@ -52,6 +52,7 @@ class Results(msgspec.Struct):
     min_history: int
     baskets: int
     users: int
+    items_per_basket: float
     baskets_by_history: dict[str, int]
     default_strategy: str
     strategies: dict[str, dict[int, AtK]]
@@ -97,6 +98,7 @@ def results_of(
         min_history=min_history,
         baskets=len(scored),
         users=len(set(user_ids)),
+        items_per_basket=float(sizes[scored].mean()),
         baskets_by_history={name: int(members.sum()) for name, members in groups.items()},
         default_strategy=manifest.default_strategy,
         strategies={name: {k: at(name, k) for k in ks} for name in predictions.lists},

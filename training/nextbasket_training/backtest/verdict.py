@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from nextbasket_training.backtest.forecasts import MAILED_SHARE, MODEL, ForecastResults
+from nextbasket_training.backtest.forecasts import MAILED_SHARE, MODEL, MOST_CUSTOMERS, ForecastResults
 from nextbasket_training.backtest.results import BASELINE, AtK, Lead, Period, Results
 
 Outcome = Literal["ahead", "behind", "level"]
@@ -19,9 +19,9 @@ _ADVICE: dict[Outcome, str] = {
     "level": "Most bought (strategy=frequency) may serve you as well. A longer export may tell them apart.",
 }
 _RANKING: dict[Outcome, str] = {
-    "ahead": "It is better at putting what is bought near the top.",
-    "behind": "It is worse at putting what is bought near the top.",
-    "level": "Neither is clearly better at putting what is bought near the top.",
+    "ahead": "The model is better than most bought at putting what is bought near the top.",
+    "behind": "The model is worse than most bought at putting what is bought near the top.",
+    "level": "The model is not clearly better or worse than most bought at putting what is bought near the top.",
 }
 
 
@@ -76,17 +76,20 @@ def _suggestions(results: Results, k: int) -> Finding:
     by_count, by_rank = _outcome(ours.lead["precision"]), _outcome(ours.lead["ndcg"])
     clear = {by_count, by_rank} - {"level"}
     outcome: Outcome = clear.pop() if len(clear) == 1 else "level"
-    our_hits, their_hits = (k * each.metrics["precision"] for each in (ours, theirs))
+    lists = {"Model": ours, "Most bought": theirs, "Best sellers": results.strategies["popular"][k]}
+    hits = {name: k * at_k.metrics["precision"] for name, at_k in lists.items()}
     sentences = [
-        f"Of its {_counted(k, 'suggestion')} for an order, {our_hits:.2f} were bought on average, against "
-        f"{their_hits:.2f} for most bought{_difference(ours, theirs, by_count)}.",
+        f"Of its {_counted(k, 'suggestion')} for an order, {hits['Model']:.2f} were bought on average, against "
+        f"{hits['Most bought']:.2f} for most bought{_difference(ours, theirs, by_count)}.",
+        f"The shop's best sellers had {hits['Best sellers']:.2f}, and an order held {results.items_per_basket:.1f} "
+        "products in all.",
         _RANKING[by_rank],
         f"At least one suggestion was bought in {ours.metrics['hit_rate']:.0%} of the orders, against "
         f"{theirs.metrics['hit_rate']:.0%}.",
         _fallback(results.default_strategy),
         _ADVICE[outcome] if results.default_strategy != BASELINE else "",
     ]
-    figures = [Figure(name, hits, f"{hits:.2f}") for name, hits in (("Model", our_hits), ("Most bought", their_hits))]
+    figures = [Figure(name, bought, f"{bought:.2f}") for name, bought in hits.items()]
     return Finding(outcome, _TITLES[outcome], list(filter(None, sentences)), f"Bought, of {k} suggested", figures)
 
 
@@ -103,7 +106,7 @@ def _difference(ours: AtK, theirs: AtK, outcome: Outcome) -> str:
 
 def _fallback(default_strategy: str) -> str:
     if default_strategy == BASELINE:
-        return "Training's own check favoured most bought, so the service would serve that by default."
+        return "Training's own check favoured most bought, so that is the default; strategy=learned gives the model."
     if default_strategy != "learned":
         return f"These figures are of {default_strategy}, which training chose because learned lost to most bought."
     return ""
@@ -115,8 +118,9 @@ def _reminders(results: ForecastResults) -> Finding:
     reached, by_rule = round(ours * results.ordered), round(theirs * results.ordered)
     outcome: Outcome = "ahead" if reached > by_rule else "behind" if reached < by_rule else "level"
     difference = f"{abs(reached - by_rule):,} {'more' if outcome == 'behind' else 'fewer'}"
+    sample = "a sample of " if results.customers == MOST_CUSTOMERS else ""
     sentences = [
-        f"Of {_counted(results.customers, 'customer')}, {results.ordered:,} ordered again in the "
+        f"Of {sample}{_counted(results.customers, 'customer')}, {results.ordered:,} ordered again in the "
         f"{_counted(results.days, 'day')} from {results.start:%Y-%m-%d}; the model expected {results.expected:,.0f}.",
         f"A mail to the {results.mailed:,} whom it thought likeliest would have reached {reached:,} of them.",
         f"The best simple rule, {rule}, would have reached {'as many' if outcome == 'level' else difference}.",
