@@ -49,6 +49,7 @@ def test_a_worse_model_is_saved_and_activated_only_by_force(
     assert registry.active() == {"old": bundle.version, "poor": "poor"}[active]
     comparison = registry.manifest("poor").comparison
     assert comparison.other_version == bundle.version
+    assert f"on the same baskets {comparison.ndcg:.3f}" in run("models", "list", "--models", registry.models_dir).stdout
     assert comparison.low < comparison.ndcg - comparison.other_ndcg < comparison.high < 0
 
 

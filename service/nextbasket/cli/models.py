@@ -17,7 +17,7 @@ app = typer.Typer(no_args_is_help=True, help="List, activate and roll back train
 
 @app.command("list")
 def list_models(models: ModelsDir = DEFAULT_MODELS_DIR) -> None:
-    """Show every version, with its NDCG@10 in validation. A star marks the active one."""
+    """Show every version, with its NDCG@10 in validation and against its predecessor. A star marks the active one."""
     from nextbasket.model.registry import Registry
 
     registry = Registry(models)
@@ -72,4 +72,6 @@ def _summary(manifest: "Manifest") -> str:
     scores = manifest.validation.scores
     shown = [name for name in dict.fromkeys((manifest.default_strategy, "frequency")) if name in scores]
     results = "".join(f"  {name} {scores[name].ndcg:.3f}" for name in shown)
+    if compared := manifest.comparison:  # the only figure by which two versions can be compared
+        results += f"  on the same baskets {compared.ndcg:.3f}, and {compared.other_version} {compared.other_ndcg:.3f}"
     return f"{manifest.settings.network}  {manifest.data.baskets:,} baskets to {manifest.data.last:%Y-%m-%d}{results}"
