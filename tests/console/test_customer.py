@@ -47,7 +47,7 @@ async def test_an_earlier_day_hides_the_later_baskets_and_shows_what_was_then_bo
     await enter("#customer?id=anna")
     await page.get_by_label("Day of the visit").fill(str(evening(9).date()))
     await expect(page.locator("#customer-facts")).to_have_text("9 baskets · 6 products · last visit yesterday")
-    await expect(listed(page)).to_have_text(names(predicted(shop, "anna", at=evening(9).replace(hour=0).isoformat())))
+    await expect(listed(page)).to_have_text(names(predicted(shop, "anna", at=evening(9).replace(hour=12).isoformat())))
     await expect(page.locator("#basket li").filter(has=page.get_by_text("Staple 1", exact=True))).to_contain_text("✓")
     await expect(timeline_row(page, "Staple 1").locator("circle.later")).to_have_count(1)
     await page.get_by_role("button", name="Now").click()
@@ -81,7 +81,7 @@ async def test_an_order_with_a_date_alone_keeps_its_day_and_does_not_inform_its_
 async def test_the_forecast_and_the_state_are_the_apis(page, shop, enter):
     await enter(f"#customer?id=anna&day={NOW.date()}")
     await page.get_by_label("Days ahead").select_option("30")
-    query = {"within_days": 30, "at": evening(0).replace(hour=0).isoformat()}
+    query = {"within_days": 30, "at": evening(0).replace(hour=12).isoformat()}
     forecast = shop.http.get("/v1/users/anna/forecast", params=query).json()
     chance, expected = forecast["order_probability"], datetime.fromisoformat(forecast["expected_order_at"])
     await expect(page.locator("#customer-state")).to_have_text("Active")

@@ -10,17 +10,25 @@ export function visitOf(storedBaskets, chosenDay) {
   const time = chosenDay ? Date.parse(`${chosenDay}T00:00`) : Math.max(Date.now(), (baskets.at(-1)?.time ?? 0) + 1);
   const earlier = baskets.filter((basket) => basket.time < time);
   const later = baskets.slice(earlier.length);
-  // West of UTC, a basket with a date alone is stamped before its day begins. It must not inform its own prediction.
-  const at = later.reduce((soonest, basket) => Math.min(soonest, Date.parse(basket.timestamp)), time);
 
   return {
     time,
-    at: chosenDay ? new Date(at).toISOString() : undefined,
+    at: chosenDay ? timeToAsk(chosenDay, later) : undefined,
     baskets,
     earlier,
     bought: productsOf(baskets, time),
     outcome: later.length ? outcomeOf(later) : undefined,
   };
+}
+
+/**
+ * The hour matters to the model, so this is the time of that day's first basket, or else noon. The service counts only
+ * earlier baskets, and this is never after a later one's stamp, which for a date alone is not the time shown.
+ */
+function timeToAsk(chosenDay, later) {
+  const cameThatDay = later.length && midnight(later[0].time) === Date.parse(`${chosenDay}T00:00`);
+  const latest = cameThatDay ? Infinity : Date.parse(`${chosenDay}T12:00`);
+  return new Date(later.reduce((time, basket) => Math.min(time, Date.parse(basket.timestamp)), latest)).toISOString();
 }
 
 /** Those bought before the visit, most often first. */
