@@ -11,7 +11,7 @@ async def test_the_service_view_follows_the_traffic(page, shop, enter):
         shop.http.get("/v1/items/soup")
     shop.http.get("/v1/recomendations")
     await page.get_by_label("Since the start").check()
-    await expect(page.locator("#routes")).to_contain_text("GET to a path that does not exist")
+    await expect(page.locator("#routes")).to_contain_text("Paths that do not exist")
     row = page.locator("#routes tr", has_text="GET /v1/items/{item_id}")
     await expect(row.locator("td").first).to_have_text("7")
     await expect(page.locator("#rate-chart rect:not([height='0%'])").first).to_be_visible()

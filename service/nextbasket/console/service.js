@@ -109,17 +109,9 @@ function showRoutes() {
 }
 
 function routeName({ method, route }) {
-  const verb = html("code", {}, method === "other" ? "Wrong method" : method);
-  if (route === WRONG_PATH) return html("span", { class: "bad" }, verb, " to a path that does not exist");
-  return [
-    verb,
-    " ",
-    html(
-      "code",
-      {},
-      route.split(/(?=\/)/).map((step) => [html("wbr"), step]),
-    ),
-  ];
+  if (route === WRONG_PATH) return html("span", { class: "bad" }, "Paths that do not exist");
+  const steps = route.split(/(?=\/)/).map((step) => [html("wbr"), step]);
+  return html("code", {}, method === "other" ? "Wrong method" : method, " ", steps);
 }
 
 byId("period").onchange = showRoutes;
