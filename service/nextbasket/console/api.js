@@ -18,13 +18,13 @@ export class Problem extends Error {
 }
 
 /** Paths are relative, so that the page also works under a proxy's prefix. A 401 fires `keyrefused` on the window. */
-export async function call(method, path, body) {
+export async function call(method, path, body, timeoutMs = TIMEOUT_MS) {
   const headers = { "content-type": "application/json" };
   if (key.get()) headers.authorization = `Bearer ${key.get()}`;
   const request = { method, headers, body: JSON.stringify(body), cache: "no-store" };
   let response, answer;
   try {
-    response = await fetch(`v1/${path}`, { ...request, signal: AbortSignal.timeout(TIMEOUT_MS) });
+    response = await fetch(`v1/${path}`, { ...request, signal: AbortSignal.timeout(timeoutMs) });
     answer = response.status === 204 ? null : await response.json();
   } catch {
     throw new Problem(0, "The service does not answer.");
@@ -34,7 +34,7 @@ export async function call(method, path, body) {
   return answer;
 }
 
-export const get = (path) => call("GET", path);
+export const get = (path, timeoutMs) => call("GET", path, undefined, timeoutMs);
 
 export async function callUser(method, userId, rest = "", body = undefined) {
   if (userId === "." || userId === "..") throw new Problem(422, "A browser cannot ask for this id. Use the API.");

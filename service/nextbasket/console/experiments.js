@@ -12,6 +12,7 @@ const VERDICTS = {
   too_early: ["Too early"],
   unreliable: ["Unreliable", "due"],
 };
+const RESULT_TIMEOUT_MS = 300_000;
 const NONE =
   "No experiment yet. To learn whether recommendations add revenue, hold some customers out: " +
   "start one with `PUT /v1/experiments/NAME`, and add `experiment=NAME` to your calls.";
@@ -36,7 +37,7 @@ export async function showExperiments(parameters) {
     return say(list.status === 403 ? "This key is read-only. Enter a full key to see experiments." : list.message);
   if (!names.length) return say(NONE);
 
-  const result = await get(`experiments/${encodeURIComponent(name)}`).catch(asResult);
+  const result = await get(`experiments/${encodeURIComponent(name)}`, RESULT_TIMEOUT_MS).catch(asResult);
   if (question !== newest) return;
   if (result instanceof Problem) say(result.message);
   else showResult(result);

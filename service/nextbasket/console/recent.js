@@ -3,7 +3,7 @@
 import { byId, fill, html } from "./dom.js";
 import { badge, button } from "./parts.js";
 import { isTrial } from "./trials.js";
-import { counted, day, isDateAlone, joined, moment, money, nameOf, rounded } from "./words.js";
+import { amount, counted, day, isDateAlone, joined, moment, money, nameOf } from "./words.js";
 
 const FIRST_ROWS = 3;
 const MORE_ROWS = 20;
@@ -28,7 +28,7 @@ function row(basket, cancel) {
   const { basket_id, timestamp, time, items, location } = basket;
   const priced = items.every((item) => item.price != null);
   const total = priced && money(items.reduce((sum, item) => sum + item.price * item.quantity, 0));
-  const line = (item) => (item.quantity === 1 ? nameOf(item) : `${rounded(item.quantity)} × ${nameOf(item)}`);
+  const line = (item) => (item.quantity === 1 ? nameOf(item) : `${amount(item.quantity)} × ${nameOf(item)}`);
   const cancelling = { "data-key": `cancel ${basket_id}` };
   return html(
     "li",

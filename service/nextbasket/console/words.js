@@ -16,6 +16,7 @@ export const STRATEGIES = {
 const formatter = (options) => new Intl.NumberFormat("en", options).format;
 export const whole = formatter({ maximumFractionDigits: 0 });
 export const rounded = formatter({ maximumSignificantDigits: 3 });
+export const amount = formatter({ maximumFractionDigits: 3 });
 export const signedPercent = formatter({ style: "percent", signDisplay: "exceptZero", maximumFractionDigits: 1 });
 export const percent = formatter({ style: "percent", maximumSignificantDigits: 2 });
 
