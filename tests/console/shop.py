@@ -47,4 +47,4 @@ def predicted(service, user_id, **query):
 
 
 def names(items):
-    return [item["name"] for item in items]
+    return [item.get("name", item["item_id"]) for item in items]
