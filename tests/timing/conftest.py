@@ -8,7 +8,8 @@ from tests.timing.subscribers import DAYS, order, subscribers
 
 @pytest.fixture(scope="session")
 def subscription_bundle(bundle):
-    return with_timing(bundle, timeline(subscribers()))
+    """One basket is dated five years too late, which must not make all the others look lost."""
+    return with_timing(bundle, timeline([*subscribers(), ("typo", [order(DAYS + 5 * 365, coffee=1)])]))
 
 
 @pytest.fixture(scope="session")

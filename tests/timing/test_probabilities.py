@@ -84,6 +84,12 @@ def test_a_basket_dated_1970_leaves_the_customers_rhythm(serving):
     assert ann.order_probability == pytest.approx(bob.order_probability, abs=0.1)
 
 
+def test_a_customer_who_stocked_up_is_not_late(serving):
+    served = serving(**{f"{n} bags": [*every(30, 4, until=280), order(310, coffee=n)] for n in (1, 6)})
+    assert [forecast(served, user_id).state for user_id in ("1 bags", "6 bags")] == ["overdue", "active"]
+    assert to_microseconds(forecast(served, "6 bags").expected_order_at) > order(DAYS + 60).timestamp_us
+
+
 def test_a_stranger_is_unknown_and_gets_best_sellers_at_next_to_no_probability(serving):
     served = serving()
     stranger, answer = forecast(served, "nobody"), served.answer("nobody", within_days=7)

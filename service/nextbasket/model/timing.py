@@ -15,7 +15,7 @@ from nextbasket.timing import rhythm, states
 from nextbasket.timing.forecast import Forecast
 from nextbasket.timing.quantities import TypicalQuantities
 from nextbasket.timing.rhythm import Rhythm
-from nextbasket.timing.signals import VERSION, customer_signals, item_signals
+from nextbasket.timing.signals import VERSION, customer_signals, item_signals, visit_rhythm
 
 TIMING_GRAPH, DUE_GRAPH, QUANTITY_TABLE = "timing", "due", "typical_quantity"
 _RANGE = (0.5, 0.1, 0.9)  # of the next orders, the share that comes before the expected, earliest and latest time
@@ -60,7 +60,7 @@ class TimingModel:
         signals, within_days = self._signals(candidates), _within_days(candidates)
         days = np.vstack([within_days, states.CURVE_DAYS[:, None].repeat(len(user_ids), axis=1)])
         ordering, _, _ = self._timing(signals.customers, days, signals.items[:, :0], candidates.owner[:0])
-        curves, own = ordering[1:], Rhythm(*signals.customers[: len(Rhythm._fields)])
+        curves, own = ordering[1:], visit_rhythm(signals.customers)
         columns = zip(
             user_ids,
             candidates.queries,

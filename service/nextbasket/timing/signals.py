@@ -74,6 +74,12 @@ def customer_signals(habits: Records, at_s: Doubles, typical_days: float, items:
     )
 
 
+def visit_rhythm(customers: Floats) -> Rhythm[Floats]:
+    """From `customer_signals`. Someone who comes for one item every time has as much supply as they took of it."""
+    own, item = (Rhythm(*customers[start : start + len(Rhythm._fields)]) for start in (0, len(OWN_SIGNALS)))
+    return own._replace(supply=np.where(item.gaps >= own.gaps, item.supply, 1))
+
+
 def _next_items(items: Floats, owner: Indices, customers: int) -> Floats:
     """Some signals of the item that each customer is surest to need soon; all ones for a customer without items.
 

@@ -28,12 +28,11 @@ def state_of(own: Rhythm[float], usual_days: float, comeback: float) -> State:
     """For a customer who has ordered. `comeback` is their probability of an order within `COMEBACK_DAYS`."""
     # An irregular customer's gap is less sure, so it leans toward the shop's, and they are given longer.
     doubt = min(own.closest, 1)
-    expected_days = (own.gaps * usual_days + doubt * own.typical_days) / (own.gaps + doubt)
+    expected_days = max(own.supply, 1) * (own.gaps * usual_days + doubt * own.typical_days) / (own.gaps + doubt)
     if not own.gaps and own.silent_days <= min(max(expected_days, NEW_FOR_DAYS), NEW_AT_MOST_DAYS):
         return "new"
     if own.gaps and own.silent_days <= (1.1 + 0.4 * doubt) * expected_days + _GRACE_DAYS:
         return "active"
-    long_gone = own.silent_days > max(
-        min(LAPSED_GAPS * expected_days, expected_days + LAPSED_BY_DAYS), LAPSED_FROM_DAYS
-    )
+    lapses_at = max(min(LAPSED_GAPS * expected_days, expected_days + LAPSED_BY_DAYS), LAPSED_FROM_DAYS)
+    long_gone = own.silent_days > lapses_at
     return "lapsed" if long_gone and (comeback < 0.5 or own.silent_days > LAPSED_BY_DAYS) else "overdue"

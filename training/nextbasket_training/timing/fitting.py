@@ -20,7 +20,8 @@ LEARNING_RATE, BATCH, MOST_EPOCHS = 0.008, 512, 25
 NOISE, DECAY = 0.2, 0.3  # of the inputs, in deviations, and of the weights
 ORDER_STEPS, REPEAT_STEPS, DUE_STEPS = 600, 1_500, 200  # in a shop with `AMPLE_RETURNS` or more
 AMPLE_RETURNS = 8_000
-DUE_WINDOW_DAYS, DUE_HALF_LIFE_DAYS = 45, 100
+DUE_WINDOW_DAYS, DUE_HALF_LIFE_DAYS = 45, 200
+_LENGTH_BIAS = 0.7  # 1 would weigh every gap alike; a little less did better on gaps that end in the coming weeks
 
 
 class Fitter:
@@ -60,6 +61,8 @@ class Fitter:
         silent_days = examples.signals[:, ITEM_SIGNALS.index("silent_days")]
         weights = _recency(examples.observed_days) * np.exp2(-silent_days / DUE_HALF_LIFE_DAYS)
         weights *= examples.wait_days < DUE_WINDOW_DAYS
+        # A cut falls into a long gap more often than into a short one, which would make due dates late.
+        weights /= np.clip(silent_days + examples.wait_days, 1, DUE_WINDOW_DAYS) ** _LENGTH_BIAS
         self._fit(due, loss, (examples.signals, examples.wait_days), weights, DUE_STEPS, BATCH)
 
     def _fit(

@@ -12,54 +12,73 @@ import polars as pl
 import torch
 
 from nextbasket.arrays import Floats, Integers
-from nextbasket.customers.baskets import DAY_SECONDS, DAY_US
+from nextbasket.customers.baskets import DAY_US
 from nextbasket.customers.statistics import LONGEST_GAP_DAYS
 from nextbasket.model.bundle import Bundle
 from nextbasket.model.graph import Graph
 from nextbasket.model.manifest import TimingSummary
 from nextbasket.model.timing import DUE_GRAPH, QUANTITY_TABLE, TIMING_GRAPH
 from nextbasket.timing.quantities import TypicalQuantities
-from nextbasket.timing.signals import ITEM_SIGNALS, VERSION
+from nextbasket.timing.signals import CUSTOMER_SIGNALS, ITEM_SIGNALS, VERSION
 from nextbasket_training.export import to_onnx
 from nextbasket_training.timeline import Event
-from nextbasket_training.timing.examples import ExampleMaker
+from nextbasket_training.timing.examples import CustomerExamples, ExampleMaker, ItemExamples
 from nextbasket_training.timing.fitting import Fitter
-from nextbasket_training.timing.network import Due, Orders, Repeats, ServedTiming
+from nextbasket_training.timing.network import REPEAT_SIGNALS, Due, Orders, Repeats, ServedTiming
 from nextbasket_training.timing.outcomes import Outcomes
 
-MIN_RETURN_VISITS, MIN_DAYS = 100, 28  # a shop with less gets the prior
+MIN_RETURN_VISITS, MIN_WEEKS = 100, 5  # a shop with less gets the prior
 PRIOR_GAP_DAYS, _PRIOR_CUSTOMERS = 30.0, 5
+_SILENT_SHOP_DAYS = 21
+_SAMPLE = 20_000  # examples that set the scale and range of each signal
 _FEW_PURCHASES = 5  # of an item say too little about its typical quantity
 
 
 def with_timing(bundle: Bundle, events: Sequence[Event]) -> Bundle:
     seed, item_ids = bundle.manifest.settings.seed, [item.item_id for item in bundle.network.items]
-    outcomes, gaps = Outcomes(events), _visit_gaps(events)
-    days = len(np.unique(outcomes.time_s // (7 * DAY_SECONDS))) * 7  # in weeks with an order, whatever dates are wrong
-    learned = gaps.height >= MIN_RETURN_VISITS and days > MIN_DAYS
-    typical_days = _typical_gap_days(gaps) if days > MIN_DAYS else PRIOR_GAP_DAYS
-    quantities = _typical_quantities(events, item_ids)
-    maker = ExampleMaker(outcomes, typical_days, TypicalQuantities(item_ids, quantities), seed)
-    customers, items = maker.examples(events)
-
+    events = _without_stragglers(events)
+    gaps, quantities = _visit_gaps(events), _typical_quantities(events, item_ids)
+    old_enough = len({event.basket.timestamp_us // (7 * DAY_US) for event in events}) >= MIN_WEEKS
+    typical_days = round(_typical_gap_days(gaps), 1) if old_enough else PRIOR_GAP_DAYS
     torch.manual_seed(seed)
-    customer_sample, item_sample = (
-        torch.from_numpy(signals[:: len(signals) // 20_000 + 1].T) for signals in (customers.signals, items.signals)
-    )
-    model = ServedTiming(Orders(customer_sample), Repeats(item_sample), Due(item_sample))
-    if learned:
-        fitter = Fitter(gaps.height, seed)
-        fitter.fit_orders(model.orders, customers)
-        fitter.fit_repeats(model.repeats, items)
-        fitter.fit_due(model.due, items)
-
-    summary = TimingSummary("learned" if learned else "prior", VERSION, gaps.height, round(typical_days, 1))
+    learned = None
+    if old_enough and gaps.height >= MIN_RETURN_VISITS:
+        maker = ExampleMaker(Outcomes(events), typical_days, TypicalQuantities(item_ids, quantities), seed)
+        learned = _learned(*maker.examples(events), Fitter(gaps.height, seed))
+    summary = TimingSummary("learned" if learned else "prior", VERSION, gaps.height, typical_days)
     return replace(
         bundle,
         manifest=msgspec.structs.replace(bundle.manifest, timing=summary),
-        extra_graphs={**bundle.extra_graphs, **_exported(model, customers.signals, items.signals)},
+        extra_graphs={**bundle.extra_graphs, **_exported(learned or _prior())},
         extra_tables={**bundle.extra_tables, QUANTITY_TABLE: quantities},
     )
+
+
+def _learned(customers: CustomerExamples, items: ItemExamples, fitter: Fitter) -> ServedTiming | None:
+    """None if nobody came back after any cut date."""
+    if not len(items.signals):
+        return None
+    customer_sample, item_sample = (
+        torch.from_numpy(signals[:: len(signals) // _SAMPLE + 1].T) for signals in (customers.signals, items.signals)
+    )
+    model = ServedTiming(Orders(customer_sample), Repeats(item_sample), Due(item_sample))
+    fitter.fit_orders(model.orders, customers)
+    fitter.fit_repeats(model.repeats, items)
+    fitter.fit_due(model.due, items)
+    return model
+
+
+def _prior() -> ServedTiming:
+    customer, item = torch.ones(len(CUSTOMER_SIGNALS), 1), torch.ones(len(REPEAT_SIGNALS), 1)
+    return ServedTiming(Orders(customer), Repeats(item), Due(item))
+
+
+def _without_stragglers(events: Sequence[Event]) -> Sequence[Event]:
+    """A few baskets dated long after the others would make every customer look lost in the time between."""
+    first = max(len(events) - 3 - len(events) // 100, 1)
+    gaps_us = np.diff([event.basket.timestamp_us for event in events[first - 1 :]])
+    silences = np.flatnonzero(gaps_us > _SILENT_SHOP_DAYS * DAY_US)
+    return events[: first + silences[0]] if len(silences) else events
 
 
 def _visit_gaps(events: Sequence[Event]) -> pl.DataFrame:
@@ -91,14 +110,13 @@ def _typical_quantities(events: Sequence[Event], item_ids: Sequence[str]) -> Flo
     return np.array([*(medians.get(item_id, overall) for item_id in item_ids), overall], np.float32)
 
 
-def _exported(model: ServedTiming, customers: Floats, items: Floats) -> dict[str, Graph]:
+def _exported(model: ServedTiming) -> dict[str, Graph]:
     """Exporting is slow, so it is done once, and the graph is cut in two: neither job pays for the other."""
     rng = np.random.default_rng(0)
 
     def inputs(size: int) -> list[Floats | Integers]:
-        item_signals = rng.choice(items, 3 * size)[:, : len(ITEM_SIGNALS)]
-        days = rng.uniform(1, 365, (size + 2, size)).astype(np.float32)
-        return [rng.choice(customers, size).T.copy(), days, item_signals.T.copy(), rng.integers(size, size=3 * size)]
+        shapes = (len(CUSTOMER_SIGNALS), size), (size + 2, size), (len(ITEM_SIGNALS), 3 * size)
+        return [*(rng.lognormal(size=shape).astype(np.float32) for shape in shapes), rng.integers(size, size=3 * size)]
 
     axes = {"customers": {1: "customers"}, "days": {0: "horizons", 1: "customers"}, "items": {1: "rows"}}
     whole = onnx.load_from_string(to_onnx(model, inputs, axes | {"owner": {0: "rows"}}).data)
