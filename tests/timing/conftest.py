@@ -7,14 +7,14 @@ from tests.timing.subscribers import DAYS, order, subscribers
 
 
 @pytest.fixture(scope="session")
-def subscription_bundle(bundle):
+def subscription_bundle(released_bundle):
     """One basket is dated five years too late, which must not make all the others look lost."""
-    return with_timing(bundle, timeline([*subscribers(), ("typo", [order(DAYS + 5 * 365, coffee=1)])]))
+    return with_timing(released_bundle, timeline([*subscribers(), ("typo", [order(DAYS + 5 * 365, coffee=1)])]))
 
 
 @pytest.fixture(scope="session")
-def prior_bundle(bundle):
-    return with_timing(bundle, timeline(subscribers(customers=8)))
+def prior_bundle(released_bundle):
+    return with_timing(released_bundle, timeline(subscribers(customers=8)))
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from nextbasket.scoring.query import Answer, Recommendation
 from nextbasket.timing.forecast import Forecast
 
 _TIME = datetime(2025, 3, 1, 9, 30, tzinfo=UTC)
+_DAY = timedelta(days=1)
 _VERSION = "20250301-030000"
 _BASKET = StoredBasket("1001", _TIME, [Purchase("milk", 2, "Whole milk", "Dairy")])
 _MILK = Item("milk", name="Whole milk", category="Dairy", price=1.2, available=True, recommendable=True)
@@ -30,7 +31,7 @@ EXAMPLES: dict[type, object] = {
     type(example): example
     for example in (
         Answer("anna", _VERSION, "learned", "personal", [Recommendation("milk", 0.62, "Whole milk", "Dairy")]),
-        Forecast("anna", _VERSION, 7, 0.81, "active", *(_TIME + timedelta(days) for days in (6, 4, 11, -1)), 7),
+        Forecast("anna", _VERSION, 7, 0.81, "active", _TIME + 6 * _DAY, _TIME + 4 * _DAY, _TIME + 11 * _DAY, _TIME, 7),
         Problem("about:blank", "Unprocessable Entity", 422, "items: Give at least 1.", [_EMPTY], "5f1c09ab-2a"),
         Receipt("stored", "anna", "1001", _TIME),
         BatchResults(

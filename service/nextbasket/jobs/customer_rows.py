@@ -9,7 +9,7 @@ import polars as pl
 from nextbasket.scoring.query import Answer, Query, Recommendation, forecast_of
 
 _TIMES = ("expected_order_at", "earliest_order_at", "latest_order_at", "last_order_at")
-_OF_FORECAST = {
+_OF_FORECAST: dict[str, pl.DataType | type[pl.DataType]] = {
     "user_id": pl.String,
     "state": pl.String,
     "order_probability": pl.Float64,

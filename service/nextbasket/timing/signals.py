@@ -29,7 +29,7 @@ _VISIT_HALF_LIVES = np.array([[7], [30], [120]])
 
 
 def item_signals(
-    rows: Records, figures: Floats, quantities: TypicalQuantities, at_s: Doubles, baskets: Doubles
+    rows: Records, figures: Floats, quantities: TypicalQuantities, at_s: Doubles, baskets: Doubles | Floats
 ) -> Floats:
     """Shape (ITEM_SIGNALS, rows). For each row, `baskets` is how many its customer has."""
     figure = dict(zip(FIGURES, figures, strict=True))

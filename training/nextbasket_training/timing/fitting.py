@@ -35,7 +35,7 @@ class Fitter:
             probability, further_per_day = orders(signals.T, days)
             further = further_per_day[0] * observed_days.clamp(0.1, COUNTED_DAYS)
             miscount = functional.poisson_nll_loss(further, (baskets - 1).relu(), log_input=False, reduction="none")
-            counted = (baskets > 0) / (1 + further.detach())  # so that a few very busy customers do not decide
+            counted: Tensor = (baskets > 0) / (1 + further.detach())  # so that a few very busy customers do not decide
             return _log_loss(probability, wait_days < days, days <= observed_days) + (miscount * counted).mean() / 4
 
         self._fit(orders, loss, examples, _recency(examples.observed_days), ORDER_STEPS, BATCH)
@@ -56,7 +56,7 @@ class Fitter:
         def loss(signals: Tensor, wait_days: Tensor) -> Tensor:
             own = Rhythm(*signals.T[: len(Rhythm._fields)])
             error: Tensor = (due(signals.T) - own.silent_days - wait_days).abs()
-            return (error / (own.mean_days + own.typical_days).sqrt()).mean()
+            return (error / torch.sqrt(own.mean_days + own.typical_days)).mean()
 
         silent_days = examples.signals[:, ITEM_SIGNALS.index("silent_days")]
         weights = _recency(examples.observed_days) * np.exp2(-silent_days / DUE_HALF_LIFE_DAYS)

@@ -19,7 +19,7 @@ _RECENT_PURCHASES = ITEM_SIGNALS.index("baskets_3")
 
 
 def _rhythm(signals: Tensor, start: int = 0) -> Rhythm[Tensor]:
-    return Rhythm(*signals[start : start + len(Rhythm._fields)].split(1))
+    return Rhythm(*torch.split(signals[start : start + len(Rhythm._fields)], 1))
 
 
 class Cycle(nn.Module):
@@ -48,7 +48,7 @@ def _on_cycle(own: Rhythm[Tensor], log_cycle: Tensor, width: Tensor, days: Tenso
 
 
 def _weights(*logits: Tensor) -> tuple[Tensor, ...]:
-    return tuple(torch.cat(logits).softmax(dim=0).split(1))
+    return torch.split(torch.cat(logits).softmax(dim=0), 1)
 
 
 class Orders(nn.Module):
@@ -104,7 +104,8 @@ class Repeats(nn.Module):
             logits[2],
             logits[3] + 1.5 - torch.log(own.gaps + 1),
         )
-        return at_once + on_cycle * by_cycle + on_random * at_random
+        probability: Tensor = at_once + on_cycle * by_cycle + on_random * at_random
+        return probability
 
 
 class Due(nn.Module):

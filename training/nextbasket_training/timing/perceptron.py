@@ -45,4 +45,4 @@ class Perceptron(nn.Module):
             inputs = inputs + self.noise * torch.randn_like(inputs)
         hidden = functional.silu(self.second(functional.silu(self.first(inputs))))
         outputs: Tensor = self.last(torch.cat([hidden, inputs], dim=1))
-        return tuple(outputs.T.clamp(-10.0, 10.0).split(1))
+        return torch.split(outputs.T.clamp(-10.0, 10.0), 1)
