@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _MAX_BATCH = 64
+_TURNS_TO_ARRIVE = 3  # of the event loop: to send the last answers, to read the next requests, and to route them
 
 
 class Coalescer(Generic[Item, Result]):
@@ -24,35 +25,51 @@ class Coalescer(Generic[Item, Result]):
         self._run, self._batches_to_spare = run, concurrency
         self._loop = asyncio.get_running_loop()
         self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
-        self._starting = False
+        self._gathering = False  # whether a task is about to take the waiting calls
+        self._last_size = 0
         self._tasks: set[asyncio.Task[None]] = set()
 
     def submit(self, item: Item) -> asyncio.Future[Result]:
         future: asyncio.Future[Result] = self._loop.create_future()
         self._waiting.append((item, future))
-        if self._batches_to_spare and not self._starting:
+        if self._batches_to_spare and not self._gathering:
             self._batches_to_spare -= 1
-            self._starting = True
+            self._gathering = True
             self._tasks.add(task := self._loop.create_task(self._drain()))
             task.add_done_callback(self._tasks.discard)
         return future
 
     async def _drain(self) -> None:
-        self._starting = False
         try:
-            while self._waiting:
+            while True:
+                await self._let_others_join()
                 batch, self._waiting = self._waiting[:_MAX_BATCH], self._waiting[_MAX_BATCH:]
-                try:
-                    results = await self._run([item for item, _ in batch])
-                except Exception as error:
-                    results = [error] * len(batch)
-                for (_, future), result in zip(batch, results, strict=True):
-                    if isinstance(result, asyncio.Future):
-                        result.add_done_callback(partial(_pass_on, future))
-                    else:
-                        _settle(future, result)
+                self._gathering, self._last_size = False, len(batch)
+                await self._answer(batch)
+                if self._gathering or not self._waiting:
+                    return
+                self._gathering = True
         finally:
             self._batches_to_spare += 1
+
+    async def _let_others_join(self) -> None:
+        """A batch costs as much as several calls, so it waits while calls keep coming. A lone caller never waits."""
+        seen = 0 if self._last_size > 1 else 1
+        while seen < len(self._waiting) < _MAX_BATCH:
+            seen = len(self._waiting)
+            for _ in range(_TURNS_TO_ARRIVE):
+                await asyncio.sleep(0)
+
+    async def _answer(self, batch: list[tuple[Item, asyncio.Future[Result]]]) -> None:
+        try:
+            results = await self._run([item for item, _ in batch])
+        except Exception as error:
+            results = [error] * len(batch)
+        for (_, future), result in zip(batch, results, strict=True):
+            if isinstance(result, asyncio.Future):
+                result.add_done_callback(partial(_pass_on, future))
+            else:
+                _settle(future, result)
 
 
 async def resolved(replies: Sequence[Result | Exception | asyncio.Future[Result]]) -> list[Result]:
