@@ -5,7 +5,7 @@ import ipaddress
 import re
 from collections.abc import Sequence
 from enum import StrEnum
-from hashlib import sha256
+from hashlib import blake2s
 
 from nextbasket.api.problems import RefusalError
 from nextbasket.errors import NextbasketError
@@ -29,8 +29,8 @@ class Access:
             raise NextbasketError(f"A key must be printable ASCII without spaces, and not empty. {_MAKE_KEY}")
         if set(full_keys) & set(read_keys):
             raise NextbasketError("A read-only key must differ from every full key. Make another: `nextbasket key`.")
-        self._digests = [(sha256(key.encode()).digest(), Permission.READ) for key in read_keys]
-        self._digests += [(sha256(key.encode()).digest(), Permission.FULL) for key in full_keys]
+        self._digests = [(blake2s(key.encode()).digest(), Permission.READ) for key in read_keys]
+        self._digests += [(blake2s(key.encode()).digest(), Permission.FULL) for key in full_keys]
 
     def check_address(self, address: str) -> None:
         if not self._digests and not _is_loopback(address):
@@ -43,7 +43,7 @@ class Access:
             _check_local(headers)
         elif needed is not Permission.PUBLIC:
             scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
-            offered, held = sha256(key.strip()).digest(), None
+            offered, held = blake2s(key.strip()).digest(), None
             for digest, permission in self._digests:
                 if hmac.compare_digest(offered, digest):
                     held = permission

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -11,11 +11,12 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
+from nextbasket.api.request_metrics import RESPONSES, request_metrics
 from nextbasket.api.service_state import ServiceState
 from nextbasket.model.manifest import Manifest
 
 BOUNDS = [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0]  # seconds
-_FILE_BYTES = 2**19  # room for every route's series
+_FILE_BYTES = 2**20  # room for the series of every route and status
 
 
 def counter(name: str, meaning: str, *labels: str) -> Counter:
@@ -44,11 +45,7 @@ class Metrics:
         self._collector = MultiProcessCollector(None)  # type: ignore[no-untyped-call]
         self.manifest: Manifest | None = None
         # Looking up a series by its labels costs more than adding to it.
-        self._requests = cache(counter("requests", "Requests answered.", "method", "route", "status").labels)
-        self._latency = cache(_histogram("request_seconds", "Time to answer a request.", "method", "route").labels)
-        self._success_latency = cache(
-            _histogram("success_seconds", "Time to answer a request that succeeded.", "method", "route").labels
-        )
+        self._responses = cache(_histogram(RESPONSES, "Time to answer a request.", "method", "route", "status").labels)
         self._redis = _histogram("redis_seconds", "Time of one round trip to Redis.")
         self._onnx = _histogram("onnx_seconds", "Time of one call of the model.")
         self._answers = cache(counter("answers", "Lists of recommendations, by their model.", "version").labels)
@@ -64,10 +61,7 @@ class Metrics:
         return self.manifest.version if self.manifest else None
 
     def request(self, method: str, route: str, status: int, seconds: float) -> None:
-        self._requests(method, route, status).inc()
-        self._latency(method, route).observe(seconds)
-        if status < 400:
-            self._success_latency(method, route).observe(seconds)
+        self._responses(method, route, status).observe(seconds)
 
     def redis_time(self, seconds: float) -> None:
         self._redis.observe(seconds)
@@ -99,9 +93,10 @@ class Metrics:
         self._ndcg.labels(self.version, "frequency").inc(frequency)
         self._squared_gaps.labels(self.version).inc((default - frequency) ** 2)
 
-    def collect(self) -> Iterable[Metric]:
+    def collect(self) -> Iterator[Metric]:
         """The counters and histograms, summed over the service's workers."""
-        return self._collector.collect()  # type: ignore[no-untyped-call, no-any-return]
+        for family in self._collector.collect():  # type: ignore[no-untyped-call]
+            yield from request_metrics(family) if family.name == f"nextbasket_{RESPONSES}" else [family]
 
     def exposition(self, state: ServiceState) -> bytes:
         return generate_latest(_Scrape([*self.collect(), *self._gauges(state)]))
