@@ -57,7 +57,7 @@ class Application(FastAPI):
 
 async def check_start(settings: ServiceSettings) -> None:
     """Raises what would stop a worker, while it can still be told in one sentence."""
-    async with Engine.open(settings.redis_url, settings.models_dir, settings.engine):
+    async with Engine.open(settings.redis_url, settings.models_dir, replace(settings.engine, follow=False)):
         pass
 
 
