@@ -65,22 +65,22 @@ def fields_of(sources: Iterable[int], item_ids: Collection[str]) -> list[str]:
 class Transitions:
     def __init__(self, items: ItemTable, days: TradingDays) -> None:
         self._items, self._days = items, days
+        # By day and field. They are sorted by source when followers are next asked for, which some models never do.
+        self._unsorted: dict[int, dict[str, int]] = {}
         # By source key, day and following item.
         self._weights: defaultdict[int, dict[int, dict[str, int]]] = defaultdict(dict)
         self._followers: dict[int, Followers] = {}
 
     def add_day(self, day: int, amounts: Mapping[str, int]) -> None:
-        if day in self._days.whole:
-            for field, amount in amounts.items():
-                key, item_id = int(field[:_KEY_DIGITS], 16), field[_KEY_DIGITS:]
-                weights = self._weights[key].setdefault(day, {})
-                if summed := weights.pop(item_id, 0) + amount:
-                    weights[item_id] = summed
-                self._followers.pop(key, None)
+        if table := self._unsorted.get(day):
+            table.update({field: table.get(field, 0) + amount for field, amount in amounts.items()})
+        elif day in self._days.whole:
+            self._unsorted[day] = dict(amounts)
 
     def sum_again(self) -> None:
         """For when the calendar has moved."""
         self._followers.clear()
+        self._unsorted = {day: table for day, table in self._unsorted.items() if day in self._days.whole}
         for key, by_day in list(self._weights.items()):
             for day in by_day.keys() - self._days.whole:
                 del by_day[day]
@@ -88,6 +88,8 @@ class Transitions:
                 del self._weights[key]
 
     def followers(self, key: int) -> Followers:
+        for day in list(self._unsorted):
+            self._sort(day, self._unsorted.pop(day))
         if key not in self._weights:
             return _NO_FOLLOWERS
         if key not in self._followers:
@@ -102,3 +104,11 @@ class Transitions:
             found = Followers(baskets, rows[:_BEST], rows[order], counts[order])
             self._followers[key] = found if item_ids else _NO_FOLLOWERS
         return self._followers[key]
+
+    def _sort(self, day: int, amounts: Mapping[str, int]) -> None:
+        for field, amount in amounts.items():
+            key, item_id = int(field[:_KEY_DIGITS], 16), field[_KEY_DIGITS:]
+            weights = self._weights[key].setdefault(day, {})
+            if summed := weights.pop(item_id, 0) + amount:
+                weights[item_id] = summed
+            self._followers.pop(key, None)
