@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -112,8 +113,9 @@ class Recommender:
 
     def _with_items(self, requests: Sequence[Request], work: _Work) -> tuple[Candidates, list[Answer]]:
         candidates, scores, lists = self._lists(requests, work)
+        listed = iter(self._items(candidates, scores, np.concatenate([each.positions for each in lists])))
         answers = [
-            Answer(request.user_id, self.version, work.strategy, each.source, self._items(candidates, scores, each))
+            Answer(request.user_id, self.version, work.strategy, each.source, list(islice(listed, len(each.positions))))
             for request, each in zip(requests, lists, strict=True)
         ]
         if explained := [n for n, request in enumerate(requests) if request.query.explain and answers[n].items]:
@@ -149,9 +151,9 @@ class Recommender:
             return by_blend(Signals(candidates, self._settings.empg_threshold), self._signal_names, self.bundle.blend)
         return by_formula(strategy, candidates, self.bundle.network.terms, self._settings)
 
-    def _items(self, candidates: Candidates, scores: Floats, listing: Listing) -> list[Recommendation]:
-        listed = self._shop.catalogue.of_rows(candidates.item_rows.take(listing.positions).tolist())
+    def _items(self, candidates: Candidates, scores: Floats, positions: Indices) -> list[Recommendation]:
+        listed = self._shop.catalogue.of_rows(candidates.item_rows.take(positions).tolist())
         return [
             Recommendation(facts.item_id, score, facts.name, facts.category, facts.price, facts.attributes)
-            for facts, score in zip(listed, scores.take(listing.positions).tolist(), strict=True)
+            for facts, score in zip(listed, scores.take(positions).tolist(), strict=True)
         ]

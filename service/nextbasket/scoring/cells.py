@@ -13,26 +13,26 @@ def cells_of(numbers: Indices, owner: Indices) -> Indices:
     return numbers * MAX_BATCH + owner
 
 
-def first_in_cell(cells: Indices) -> Mask:
-    places, starts = _runs(cells)
-    first = np.zeros(len(cells), bool)
-    first[places.take(starts)] = True
-    return first
+def repeated(cells: Indices) -> Indices:
+    """The places of the entries that are not the first of their cell."""
+    places, new_cell = _by_cell(cells)
+    return places[1:].compress(~new_cell)
 
 
 def greatest_in_cell(cells: Indices, values: Integers) -> Indices:
     """For each entry, the place of its cell's greatest value; of equal ones, the last. Values have up to 38 bits."""
-    places, starts = _runs(cells)
-    greatest = np.maximum.reduceat(values.take(places) << _PLACE_BITS | places, starts) & _PLACE
-    winners = np.empty_like(places)
-    winners[places] = greatest.repeat(np.diff(starts, append=len(cells)))
-    return winners
+    places, new_cell = _by_cell(cells)
+    cell_number, greatest = np.zeros((2, len(cells)), np.intp)
+    cell_number[places[1:]] = new_cell.cumsum()
+    np.maximum.at(greatest, cell_number, values << _PLACE_BITS | np.arange(len(cells)))
+    return greatest.take(cell_number) & _PLACE
 
 
-def _runs(cells: Indices) -> tuple[Indices, Indices]:
-    """The entries' places, ordered by cell, and where each cell starts among them. Faster than a stable argsort."""
+def _by_cell(cells: Indices) -> tuple[Indices, Mask]:
+    """The entries' places, ordered by cell, and for all but the first, whether it begins a cell.
+
+    Sorting each cell together with its place is faster than a stable argsort.
+    """
     keys = cells << _PLACE_BITS | np.arange(len(cells))
     keys.sort()
-    ordered, starts = keys >> _PLACE_BITS, np.ones(len(cells), bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
-    return keys & _PLACE, starts.nonzero()[0]
+    return keys & _PLACE, (keys[1:] ^ keys[:-1]) > _PLACE

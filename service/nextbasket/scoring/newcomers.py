@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextbasket.arrays import Indices
+from nextbasket.arrays import Floats, Indices
 from nextbasket.scoring.vocabulary import Vocabulary
+from nextbasket.shop.figures import FIGURES
 from nextbasket.shop.shop import Shop
 
+_BUYERS = FIGURES.index("buyers")
 _NAMES_COMPARED = 200  # of the peers' best sellers
 _WORD = re.compile(r"[^\W\d]{3,}")
 
@@ -23,13 +25,14 @@ class _Peers(NamedTuple):
 
 class StandIns(NamedTuple):
     market_rows: Indices  # whose store-wide figures each item takes
+    figures: Floats  # (FIGURES, items)
     bundle_index: Indices
 
 
 class Newcomers:
     def __init__(self, shop: Shop, vocabulary: Vocabulary) -> None:
         self._shop, self._vocabulary = shop, vocabulary
-        self._state: object = None
+        self._made_for: object = None
         self._peers: dict[int | str | None, _Peers | None] = {}  # by group, by category, and for the whole shop
         self._chosen: dict[int, tuple[int, int]] = {}
 
@@ -37,18 +40,18 @@ class Newcomers:
         """A newcomer takes the figures of a typical seller among its peers. Unless the model knows it, it also takes
         what the model knows of the peer whose name is most like its own. Every other item stands for itself."""
         shop, vocabulary = self._shop, self._vocabulary
-        bundle_index, unsold = vocabulary.bundle_index(rows), (~shop.market.sold(rows)).nonzero()[0]
-        if not len(unsold):
-            return StandIns(rows, bundle_index)
-        if self._state != (state := (shop.catalogue.version, shop.market.version)):
-            self._state, self._peers, self._chosen = state, {}, {}
+        bundle_index, figures = vocabulary.bundle_index(rows), shop.market.figures(rows)
+        if not len(unsold := (figures[_BUYERS] < 0.5).nonzero()[0]):
+            return StandIns(rows, figures, bundle_index)
+        if self._made_for != shop.version:
+            self._made_for, self._peers, self._chosen = shop.version, {}, {}
         for row in set(rows[unsold].tolist()).difference(self._chosen):
             self._chosen[row] = self._choose(row)
         typical, namesakes = np.array([self._chosen[row] for row in rows[unsold].tolist()]).T
         market_rows, known = rows.copy(), bundle_index[unsold] < vocabulary.unknown
-        market_rows[unsold] = typical
+        market_rows[unsold], figures[:, unsold] = typical, shop.market.figures(typical)
         bundle_index[unsold[~known]] = vocabulary.bundle_index(namesakes[~known])
-        return StandIns(market_rows, bundle_index)
+        return StandIns(market_rows, figures, bundle_index)
 
     def _choose(self, row: int) -> tuple[int, int]:
         """The rows of the typical peer and of the one with the closest name; its own where it has no peer."""

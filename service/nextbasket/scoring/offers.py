@@ -17,19 +17,32 @@ BOOSTED_CANDIDATES = 2_000
 NETWORK_CANDIDATES = 300
 
 
-def shops_offers(shop: Shop, query: Query, allowed: Mask | None) -> Indices:
-    """The rows of the best sellers and of the boosted items."""
-    if allowed is None:
-        sellers = best_sellers(shop, None, BEST_SELLERS, MAX_K)
-    elif query.mode == "repeat" or query.due_within_days is not None:
-        sellers = NO_ROWS
-    else:
-        sellers = best_sellers(shop, allowed, BEST_SELLERS, query.k or BEST_SELLERS // 2)
-    boosted = shop.catalogue.relations.boosts.raised
-    if len(boosted) > BOOSTED_CANDIDATES:
-        boosted = boosted[~shop.catalogue.hidden[boosted] if allowed is None else allowed[boosted]]
-        boosted = shop.market.best(boosted, BOOSTED_CANDIDATES)
-    return np.concatenate([sellers, boosted]) if len(boosted) else sellers
+class ShopOffers:
+    """The best sellers and the boosted items. Without a filter, they stay the same until the shop changes."""
+
+    def __init__(self, shop: Shop) -> None:
+        self._shop = shop
+        self._made_for: object = None
+        self._unfiltered = NO_ROWS
+
+    def rows(self, query: Query, allowed: Mask | None) -> Indices:
+        shop = self._shop
+        if allowed is None:
+            if self._made_for != shop.version:
+                self._unfiltered = self._with_boosted(best_sellers(shop, None, BEST_SELLERS, MAX_K), None)
+                self._made_for = shop.version
+            return self._unfiltered
+        if query.mode == "repeat" or query.due_within_days is not None:
+            return self._with_boosted(NO_ROWS, allowed)
+        return self._with_boosted(best_sellers(shop, allowed, BEST_SELLERS, query.k or BEST_SELLERS // 2), allowed)
+
+    def _with_boosted(self, sellers: Indices, allowed: Mask | None) -> Indices:
+        shop = self._shop
+        boosted = shop.catalogue.relations.boosts.raised
+        if len(boosted) > BOOSTED_CANDIDATES:
+            boosted = boosted[~shop.catalogue.hidden[boosted] if allowed is None else allowed[boosted]]
+            boosted = shop.market.best(boosted, BOOSTED_CANDIDATES)
+        return np.concatenate([sellers, boosted]) if len(boosted) else sellers
 
 
 def networks_best(shop: Shop, vocabulary: Vocabulary, profile: ProfileArrays, allowed: Mask | None) -> Indices:

@@ -9,12 +9,12 @@ from nextbasket.customers.baskets import DAY_US, SECOND_US
 from nextbasket.customers.profile import HEAD_ROWS, TERMS, ProfileArrays, arrays_of, embedding_type, joined, strongest
 from nextbasket.scoring.candidates import Candidates
 from nextbasket.scoring.carts import Carts
-from nextbasket.scoring.cells import cells_of, first_in_cell
+from nextbasket.scoring.cells import cells_of, repeated
 from nextbasket.scoring.due import CyclesOf, cycles_by_formula
 from nextbasket.scoring.filters import allowed_rows, eligible
 from nextbasket.scoring.followers import followers_of, most_frequent
 from nextbasket.scoring.newcomers import Newcomers
-from nextbasket.scoring.offers import networks_best, shops_offers
+from nextbasket.scoring.offers import ShopOffers, networks_best
 from nextbasket.scoring.purchases import purchases
 from nextbasket.scoring.query import Query
 from nextbasket.scoring.request import Request
@@ -32,7 +32,8 @@ class Selector:
         self._cycles_of, self._reads_transitions = cycles_of, "follows" in names.per_candidate
         self._shop, self._vocabulary, self._carts = shop, vocabulary, Carts(shop, vocabulary)
         self._embedding = embedding_type(vocabulary.tables.output.shape[1], vocabulary.tables.taste.shape[1])
-        self._variants, self._newcomers = VariantOffers(shop, vocabulary), Newcomers(shop, vocabulary)
+        self._offers, self._variants = ShopOffers(shop), VariantOffers(shop, vocabulary)
+        self._newcomers = Newcomers(shop, vocabulary)
 
     def select(
         self, requests: Sequence[Request], exhaustive: bool = False, refills: Sequence[Indices] = ()
@@ -56,7 +57,7 @@ class Selector:
             filters = number if personal else (query.k, query.exclude_categories, lacking and query.location)
             if filters not in shared:
                 allowed = allowed_rows(shop, query, profile, self._cycles_of)
-                shared[filters] = allowed, shops_offers(shop, query, allowed)
+                shared[filters] = allowed, self._offers.rows(query, allowed)
             allowed, offered = shared[filters]
             with_tail = request.tail and (exhaustive or query.narrow)
             scored.append(self._with_tail(profile, None if exhaustive else allowed) if with_tail else profile)
@@ -86,7 +87,7 @@ class Selector:
         own = purchases(shop, stored, numbers.repeat(list(map(len, own_rows))))
         sources = [
             (own.owner, own.item_rows),
-            (numbers.repeat(list(map(len, suggestions))), vocabulary.item_rows[suggested["item_index"]]),
+            (numbers.repeat(list(map(len, suggestions))), vocabulary.item_rows.take(suggested["item_index"])),
             (numbers.repeat(list(map(len, offers))), np.concatenate(offers)),
         ]
         last_bought_keys, followers = stored["key"].take(own.last_bought), {}
@@ -101,14 +102,15 @@ class Selector:
         owner, rows = map(np.concatenate, zip(*sources, strict=True))
 
         allowed = eligible(shop, masks, owner, rows)
-        kept = allowed & first_in_cell(cells_of(rows, owner))
-        kept[: len(own.rows)] = True
+        is_kept = allowed.copy()
+        is_kept[repeated(cells_of(rows, owner))] = False
+        is_kept[: len(own.rows)] = True
+        kept = is_kept.nonzero()[0]
         no_terms = np.zeros(len(rows) - len(own.rows) - len(suggested), TERMS)
         terms = joined([joined(own_terms).take(own.last_bought), suggested["terms"], no_terms])
-        owner, rows = owner[kept], rows[kept]
+        owner, rows = owner.take(kept), rows.take(kept)
 
-        market_rows, bundle_index = self._newcomers.stand_ins(rows)
-        figures = shop.market.figures(market_rows)
+        market_rows, figures, bundle_index = self._newcomers.stand_ins(rows)
         if min(at_s.tolist()) < shop.market.trends_since_s:
             drop_trends(figures, at_s[owner] < shop.market.trends_since_s)
         return Candidates(
@@ -127,9 +129,9 @@ class Selector:
             item_rows=rows,
             market_rows=market_rows,
             bundle_index=bundle_index,
-            eligible=allowed[kept],
+            eligible=allowed.take(kept),
             figures=figures,
-            terms=terms.compress(kept),
+            terms=terms.take(kept),
             cart_pull=self._carts.pull(cart, owner, bundle_index),
             bought=own.rows,
             last_bought_keys=last_bought_keys,

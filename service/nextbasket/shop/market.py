@@ -56,7 +56,7 @@ class Market:
 
     def figures(self, rows: Indices) -> Floats:
         """Shape (FIGURES, rows), all above zero."""
-        figures: Floats = np.maximum(self._to_figures @ self._sums.of(rows).T, 1e-9, dtype=np.float32)
+        figures: Floats = (self._to_figures @ self._sums.of(rows).T).astype(np.float32).clip(1e-9, np.inf)
         # One basket with a wrong date must not give its items decades of custom.
         np.minimum(figures[_BUYER_MONTHS], figures[_BUYERS] * self._age_months + 1, out=figures[_BUYER_MONTHS])
         return figures

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from nextbasket.arrays import Floats, Indices, Integers
+from nextbasket.arrays import Doubles, Floats, Indices, Integers
 from nextbasket.shop.counts import FULL_WEIGHT, PRICE_UNITS, PRICES, unpacked
 from nextbasket.shop.days import TradingDays
 from nextbasket.shop.item_sums import DaySum, ItemSums
@@ -52,10 +53,14 @@ class Prices:
         return logs / PRICE_UNITS / weight if weight else None
 
     def figures(self, rows: Indices) -> PriceFigures:
-        fades = [self._days.fade(half_life) for half_life in HALF_LIVES]
-        with_today = np.column_stack([np.ones(len(_PERIODS) - 1), np.diag([*fades, 1])]) / FULL_WEIGHT
-        sums = self._sums.of(rows).T
+        with_today, sums = _with_today(tuple(map(self._days.fade, HALF_LIVES))), self._sums.of(rows).T
         lines, logs = with_today @ sums[: len(_PERIODS)], with_today @ sums[len(_PERIODS) : -1] / PRICE_UNITS
         usual = logs[-1] / np.maximum(lines[-1], 1e-9)
         changes = (logs[:-1] - lines[:-1] * usual) / (lines[:-1] + _PRIOR_LINES)
         return PriceFigures(lines[-1].astype(np.float32), usual.astype(np.float32), changes.astype(np.float32))
+
+
+@lru_cache(maxsize=1)
+def _with_today(fades: tuple[float, ...]) -> Doubles:
+    """The matrix that adds today's sum to that of each other period, as it has faded."""
+    return np.column_stack([np.ones(len(_PERIODS) - 1), np.diag([*fades, 1])]) / FULL_WEIGHT

@@ -15,6 +15,11 @@ class Shop:
         self.catalogue = Catalogue(self.items)
         self.market = Market(self.items, self.catalogue.relations)
 
+    @property
+    def version(self) -> tuple[int, int, int]:
+        """Moves with every change to the counts, the catalogue or the order of equal sellers."""
+        return self.market.version, self.catalogue.version, self.items.version
+
     def adopt(self, items: Sequence[ItemFacts]) -> None:
         """Takes the items of the bundle that serves, best sellers first: for facts not set, and to break ties."""
         self.catalogue.set_defaults(items)

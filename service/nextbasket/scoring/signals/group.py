@@ -61,12 +61,9 @@ class Signals(dict[str, NDArray[Any]]):
     def scaled(self, names: tuple[str, ...]) -> Floats:
         """As the blend reads them: shape (names, candidates), or (names, requests) for signals of the visit."""
         length = len(self.candidates.queries if GROUP_OF[names[0]].per_visit else self.candidates.owner)
-        zeros, pieces = np.zeros(length, np.float32), []
-        for values in map(self.__getitem__, names):
-            pieces.append(values)
-            if len(values) < length:
-                pieces.append(zeros[len(values) :])
-        matrix = np.concatenate(pieces, dtype=np.float32).reshape(len(names), length)
+        matrix = np.zeros((len(names), length), np.float32)
+        for row, values in enumerate(map(self.__getitem__, names)):
+            matrix[row, : len(values)] = values
         for rows, factors in _scaled_runs(names):
             block = matrix[rows]
             block *= factors
