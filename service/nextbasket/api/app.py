@@ -31,6 +31,7 @@ from nextbasket.engine import Engine, NoModelError
 
 _ROUTE_OPTIONS = ("methods", "tags", "dependencies", "include_in_schema", *described(Permission.FULL))
 _PARENT_CHECK_SECONDS = 0.25
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # more than a batch of requests holds; Python's 700 would walk each batch
 _log = logging.getLogger(__name__)
 
 
@@ -78,6 +79,7 @@ def create_app(settings: ServiceSettings) -> Application:
             ]
             gc.collect()
             gc.freeze()  # what exists now lives as long as the worker, so collections need not walk it
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
             yield
             for chore in chores:
                 chore.cancel()
