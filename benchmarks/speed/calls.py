@@ -2,8 +2,8 @@
 
 import json
 import secrets
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import cycle
 from urllib.parse import quote, urlencode
 
@@ -13,20 +13,23 @@ from benchmarks.speed.processes import HOST
 
 KEY = f"nb_{secrets.token_urlsafe(32)}"
 FRESH_ID = "@" * 16  # the sender puts a new id of this length in its place
-DRAWS = 50_000
+DRAWS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
 class Call:
+    method: str
     path: str
-    body: object = None  # JSON, which makes the call a POST
+    body: object = None  # sent as JSON
+    headers: Mapping[str, str] = field(default_factory=dict)
 
     def raw(self) -> bytes:
-        head = f" {self.path} HTTP/1.1\r\nHost: {HOST}\r\nAuthorization: Bearer {KEY}\r\n"
-        if self.body is None:
-            return f"GET{head}\r\n".encode()
-        body = json.dumps(self.body)
-        return f"POST{head}Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+        headers = {"Host": HOST, "Authorization": f"Bearer {KEY}", **self.headers}
+        body = "" if self.body is None else json.dumps(self.body)
+        if body:
+            headers |= {"Content-Type": "application/json", "Content-Length": str(len(body))}
+        lines = [f"{self.method} {self.path} HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items())]
+        return "\r\n".join([*lines, "", body]).encode()
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +38,8 @@ class Visit:
     items: list[str]  # one of the user's baskets
 
 
-Parameters = dict[str, str | list[str]]
+Parameters = dict[str, str | float | bool | list[str]]
+Ask = tuple[str, Parameters]  # a user's id, and what is asked of their recommendations
 
 
 def draw(baskets: pl.DataFrame, count: int = DRAWS) -> list[Visit]:
@@ -46,20 +50,44 @@ def draw(baskets: pl.DataFrame, count: int = DRAWS) -> list[Visit]:
     ]
 
 
+def user_path(user_id: str, rest: str) -> str:
+    return f"/v1/users/{quote(user_id, safe='')}/{rest}"
+
+
 def get(user_id: str, parameters: Parameters | None = None) -> Call:
     query = f"?{urlencode(parameters, doseq=True)}" if parameters else ""
-    return Call(f"/v1/users/{quote(user_id, safe='')}/recommendations{query}")
+    return Call("GET", user_path(user_id, f"recommendations{query}"))
 
 
-def post(visit: Visit) -> Call:
-    """The basket is stamped on arrival, so it is the user's latest."""
-    return Call(f"/v1/users/{quote(visit.user_id, safe='')}/baskets", {"basket_id": FRESH_ID, "items": visit.items})
+def forecast(user_id: str) -> Call:
+    return Call("GET", user_path(user_id, "forecast"))
 
 
-def filtered(visits: list[Visit], catalogue: pl.DataFrame) -> Iterator[tuple[str, Parameters]]:
+def search(words: str) -> Call:
+    return Call("GET", f"/v1/items?{urlencode({'q': words})}")
+
+
+def post(visit: Visit, basket_id: str = FRESH_ID, **fields: str) -> Call:
+    """Without a `timestamp` the basket is stamped on arrival, and so is the user's latest."""
+    return Call("POST", user_path(visit.user_id, "baskets"), {"basket_id": basket_id, "items": visit.items, **fields})
+
+
+def filtered(visits: list[Visit], category_of: Mapping[str, str]) -> Iterator[Ask]:
     """Each has `explain`, a cart of up to 3 items and 2 exclusions; in turn `mode=repeat`, `mode=new` or categories."""
-    category_of = dict(catalogue.select("item_id", "category").drop_nulls().rows())
     for visit, other, mode in zip(visits, reversed(visits), cycle(("repeat", "new", None))):
-        categories = sorted({category_of[item] for item in visit.items[-3:] if item in category_of})
-        narrowing: Parameters = {"mode": mode} if mode else {"category": categories}
-        yield visit.user_id, {"explain": "true", "cart": visit.items[:3], "exclude": other.items[:2], **narrowing}
+        narrowing: Parameters = {"mode": mode} if mode else {"category": _categories(visit.items[-3:], category_of)}
+        yield visit.user_id, {"explain": True, "cart": visit.items[:3], "exclude": other.items[:2], **narrowing}
+
+
+def ruled(visits: list[Visit], category_of: Mapping[str, str]) -> Iterator[Ask]:
+    """One item of each category and group, none of a category that the user buys, and a lowest score."""
+    for visit in visits:
+        excluded = _categories(visit.items[:1], category_of)
+        yield (
+            visit.user_id,
+            {"max_per_category": 1, "max_per_group": 1, "exclude_category": excluded, "min_score": 1e-3},
+        )
+
+
+def _categories(item_ids: list[str], category_of: Mapping[str, str]) -> list[str]:
+    return sorted({category_of[item_id] for item_id in item_ids if item_id in category_of})

@@ -1,6 +1,5 @@
-"""A data set's files, model and imported store: each made once in the work folder, with what it cost."""
+"""A shop's files, model and imported store: each made once in the work folder."""
 
-import json
 import os
 import shutil
 import time
@@ -10,80 +9,80 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal, NamedTuple
+from typing import Literal
 
+import msgspec
 import polars as pl
 import redis
 
 from benchmarks.speed.processes import LOAD_CORE, NEXTBASKET, Cost, run
-from nextbasket.errors import BundleError
 from nextbasket.model.registry import Registry
 from nextbasket.store.embedded import embedded_server
 
-Name = Literal["tafeng", "journey", "tenfold"]
-COPIES = 10
+Name = Literal["small", "tafeng", "large", "journey"]
 
 
-class Imported(NamedTuple):
-    seconds: float
-    peak_mb: float  # with Redis
+class Imported(msgspec.Struct):
+    cost: Cost
     redis_bytes: int
     model_version: str
 
 
 class Dataset:
-    """Dates are moved by whole days so that the history ends yesterday, which makes a request for now realistic."""
+    """A public data set with `scale` times its customers: a sample of them, or copies who buy from one catalogue.
 
-    def __init__(self, name: Name, data_dir: Path, work: Path) -> None:
-        self.name, self._data_dir, self.folder = name, data_dir, work / name
-        self.orders, self.items, self.models = (self.folder / n for n in ("orders.parquet", "items.parquet", "models"))
-        self._store, self._trained, self._imported = (self.folder / n for n in ("store", "train.json", "import.json"))
-        self._registry = Registry(self.models)
+    Dates are moved by whole days so that the history ends yesterday, which makes a request for now realistic.
+    """
+
+    def __init__(self, source: str, scale: float, data_dir: Path, work: Path, models: Path | None) -> None:
+        self._source, self._scale, self._data_dir = source, scale, data_dir
+        self.folder = work / f"{source}-x{scale:g}"
+        self.items = data_dir / f"{source}-items.parquet"
+        self._models, self._store = models or work / f"{source}-models", self.folder / "store"
+        self._imported = self.folder / "import.json"
+
+    @cached_property
+    def orders(self) -> Path:
+        path = self.folder / "orders.parquet"
+        if not path.exists():
+            lines = pl.read_parquet(self._data_dir / f"{self._source}.parquet")
+            shift = datetime.now(UTC).date() - timedelta(days=1) - lines.select(pl.max("timestamp")).item().date()
+            self.folder.mkdir(parents=True, exist_ok=True)
+            _scaled(lines.with_columns(pl.col("timestamp") + shift), self._scale).write_parquet(path)
+        return path
 
     @cached_property
     def baskets(self) -> pl.DataFrame:
         """user_id, basket_id, timestamp and the list of item_id, oldest first."""
-        self.write_files()
-        baskets = pl.read_parquet(self.orders).group_by("user_id", "basket_id", maintain_order=True)
-        return baskets.agg(pl.min("timestamp"), pl.col("item_id").unique(maintain_order=True)).sort(
-            "timestamp", maintain_order=True
-        )
+        lines = pl.read_parquet(self.orders).group_by("user_id", "basket_id", maintain_order=True)
+        baskets = lines.agg(pl.min("timestamp"), pl.col("item_id").unique(maintain_order=True))
+        return baskets.sort("timestamp", maintain_order=True)
 
-    def write_files(self) -> None:
-        if self.items.exists():
-            return
-        source = "tafeng" if self.name == "tenfold" else self.name
-        orders, items = (pl.read_parquet(self._data_dir / f"{source}{end}.parquet") for end in ("", "-items"))
-        shift = datetime.now(UTC).date() - timedelta(days=1) - orders.select(pl.max("timestamp")).item().date()
-        orders = orders.with_columns(pl.col("timestamp") + shift)
-        if self.name == "tenfold":
-            orders, items = _copies(orders), _copies(items)
-        self.folder.mkdir(parents=True, exist_ok=True)
-        orders.write_parquet(self.orders)
-        items.write_parquet(self.items)
+    @cached_property
+    def category_of(self) -> dict[str, str]:
+        return dict(pl.read_parquet(self.items).select("item_id", "category").drop_nulls().rows())
 
-    def trained(self) -> Cost:
-        """Trains unless the folder has a model that this release can load."""
-        if not (self._trained.exists() and self._model_loads()):
-            self.write_files()
-            shutil.rmtree(self.models, ignore_errors=True)
-            self._trained.write_text(json.dumps(self._run("train")._asdict()))
-        return Cost(**json.loads(self._trained.read_text()))
+    @cached_property
+    def models(self) -> Path:
+        """Every scale of a data set has the same model. Unless one was given, it is trained at the first use."""
+        if not Registry(self._models).active():
+            orders = self._data_dir / f"{self._source}.parquet"
+            self.run("train", orders, "--items", self.items, "--models", self._models)
+        return self._models
 
-    def imported(self, again: bool = False) -> Imported:
+    def imported(self) -> Imported:
         """Imports into an empty store, unless that was done with the present model."""
-        self.trained()
-        version = str(self._registry.active())
-        if not again and self._imported.exists():
-            kept = Imported(**json.loads(self._imported.read_text()))
+        version = str(Registry(self.models).active())
+        if self._imported.exists():
+            kept = msgspec.json.decode(self._imported.read_bytes(), type=Imported)
             if kept.model_version == version:
                 return kept
         self.forget_import()
         with _redis(self._store) as url, redis.Redis.from_url(url) as client:
-            cost = self._run("import", "--redis-url", url, beside=(client.info()["process_id"],))
-            imported = Imported(*cost, client.info()["used_memory"], version)
+            cost = self.run("import", self.orders, "--items", self.items, "--models", self.models, redis_url=url)
+            imported = Imported(cost, client.info()["used_memory"], version)
             _compact(client)
-        self._imported.write_text(json.dumps(imported._asdict()))
+        self._imported.write_bytes(msgspec.json.encode(imported))
         return imported
 
     def forget_import(self) -> None:
@@ -91,32 +90,33 @@ class Dataset:
         shutil.rmtree(self._store, ignore_errors=True)
 
     @contextmanager
-    def store(self) -> Iterator[str]:
+    def store(self, empty: bool = False) -> Iterator[str]:
         """The URL of a durable Redis with a copy of the imported history, so that no run sees another's writes."""
         self.imported()
         with TemporaryDirectory(dir=self.folder) as scratch:
-            shutil.copytree(self._store, scratch, ignore=shutil.ignore_patterns("socket"), dirs_exist_ok=True)
-            os.sync()  # or the copy would still be going to disk beside the measured writes
+            if not empty:
+                shutil.copytree(self._store, scratch, ignore=shutil.ignore_patterns("socket"), dirs_exist_ok=True)
+                os.sync()  # or the copy would still be going to disk beside the measured writes
             with _redis(Path(scratch)) as url:
                 yield url
 
-    def _model_loads(self) -> bool:
-        try:
-            self._registry.load(str(self._registry.active()))
-        except BundleError:
-            return False
-        return True
-
-    def _run(self, verb: str, *options: str, beside: tuple[int, ...] = ()) -> Cost:
-        command = [*NEXTBASKET, verb, self.orders, "--items", self.items, "--models", self.models, *options]
+    def run(self, verb: str, *arguments: object, redis_url: str | None = None) -> Cost:
+        """Runs a `nextbasket` command in the data set's folder. The cost includes that of Redis."""
+        command, beside = [*NEXTBASKET, verb, *arguments], []
+        if redis_url:
+            command += ["--redis-url", redis_url]
+            with redis.Redis.from_url(redis_url) as client:
+                beside.append(client.info()["process_id"])
         cost = run(command, self.folder / f"{verb}.log", beside)
-        print(f"{verb} {self.name}: {cost.seconds:.1f} s, {cost.peak_mb:,.0f} MB", flush=True)
+        print(f"{self.folder.name}: {verb} took {cost.seconds:.1f} s, {cost.cpu_seconds:.1f} s of CPU", flush=True)
         return cost
 
 
-def _copies(table: pl.DataFrame) -> pl.DataFrame:
-    ids = [name for name in table.columns if name.endswith("_id")]
-    return pl.concat(table.with_columns(pl.col(ids) + f"x{copy}") for copy in range(COPIES))
+def _scaled(lines: pl.DataFrame, scale: float) -> pl.DataFrame:
+    if scale <= 1:
+        kept = lines["user_id"].unique().sort().sample(fraction=scale, seed=0)
+        return lines.filter(pl.col("user_id").is_in(kept.implode()))
+    return pl.concat(lines.with_columns(pl.col("user_id", "basket_id") + f"x{copy}") for copy in range(int(scale)))
 
 
 @contextmanager

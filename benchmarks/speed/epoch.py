@@ -28,7 +28,6 @@ DENSE_BATCHES = 3
 def epoch(bench: Bench) -> list[Row]:
     """Both have the default items and threads. The dense epoch is scaled from the median of its first few batches."""
     dataset, options = bench.datasets["tafeng"], TrainOptions()
-    dataset.write_files()
     events = timeline(read_orders([dataset.orders]).histories())
     end = periods(events).validation
     with joined(options.device) as team:

@@ -8,7 +8,8 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +22,7 @@ from benchmarks.speed.processes import CORES, HOST, LOAD_CORE, BenchmarkError, S
 CONNECTIONS = 16
 _SCRIPT = Path(__file__).with_name("replay.lua")
 _PACED_CONNECTIONS = 64
-_TIMEOUT_SECONDS = 10
+_TIMEOUT_SECONDS = 60
 
 
 @dataclass
@@ -57,21 +58,23 @@ class Load:
                 latencies.append(latency)
         return latencies
 
-    def paced(self, server: Server, calls: Sequence[Call], rate: float) -> list[float]:
-        """Each call's milliseconds in an open loop: calls fall due evenly at this rate, whatever the server does.
+    def paced(self, server: Server, calls: Iterable[Call], rate: float, together: int = 1) -> list[float]:
+        """Each call's milliseconds in an open loop: calls fall due at this rate, whatever the server does.
 
         Latency counts from the moment a call was due, so a stall is charged to every call that it holds up.
         wrk cannot do this: it waits for answers, and its delays are whole milliseconds.
         """
-        waiting, latencies = [_with_fresh_id(call) for call in calls], list[float]()
+        requests, latencies, sent = map(_with_fresh_id, calls), list[float](), 0
+        waiting = next(requests, None)
         with _on_load_core(), ExitStack() as stack:
-            idle = [stack.enter_context(_Connection(server.port, self)) for _ in range(_PACED_CONNECTIONS)]
+            idle = deque(stack.enter_context(_Connection(server.port, self)) for _ in range(_PACED_CONNECTIONS))
             busy, due = set[_Connection](), time.perf_counter() + 0.1
             while waiting or busy:
                 while waiting and idle and due <= time.perf_counter():
-                    busy.add(connection := idle.pop())
-                    connection.ask(waiting.pop(), due)
-                    due += 1 / rate
+                    busy.add(connection := idle.popleft())  # in turn, so that none is closed for idling
+                    connection.ask(waiting, due)
+                    waiting, sent = next(requests, None), sent + 1
+                    due += 0 if sent % together else together / rate
                 pause = max(due - time.perf_counter(), 0) if waiting and idle else _TIMEOUT_SECONDS
                 readable = select.select(busy, (), (), pause)[0]
                 if not readable and pause == _TIMEOUT_SECONDS:

@@ -1,6 +1,7 @@
 """Starts, pins, measures and stops the benchmark's processes."""
 
 import os
+import resource
 import socket
 import subprocess
 import sys
@@ -30,6 +31,7 @@ class BenchmarkError(Exception):
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float
     peak_mb: float
 
 
@@ -50,14 +52,24 @@ def memory_mb(pid: int) -> float:
     return total / 1e6
 
 
+def cpu_seconds(pid: int) -> float:
+    times = psutil.Process(pid).cpu_times()
+    return float(times.user + times.system)
+
+
 def free_port() -> int:
     with socket.create_server((HOST, 0)) as listener:
         return int(listener.getsockname()[1])
 
 
 def run(command: Command, log: Path, beside: Sequence[int] = ()) -> Cost:
-    """Runs a command on all cores, as a user would. Its memory, with that of the pids `beside` it, is sampled."""
-    started, peak = time.perf_counter(), 0.0
+    """Runs a command on all cores, as a user would. The pids `beside` it count in its memory and CPU time."""
+
+    def cpu_so_far() -> float:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return children.ru_utime + children.ru_stime + sum(map(cpu_seconds, beside))
+
+    started, cpu_before, peak = time.perf_counter(), cpu_so_far(), 0.0
     with _started(command, log, {}) as process:
         while process.poll() is None:
             peak = max(peak, sum(map(memory_mb, (process.pid, *beside))))
@@ -66,7 +78,7 @@ def run(command: Command, log: Path, beside: Sequence[int] = ()) -> Cost:
         seconds = time.perf_counter() - started
     if process.returncode:
         raise BenchmarkError(f"{log.stem} ended with status {process.returncode}; see {log}.")
-    return Cost(seconds, peak)
+    return Cost(seconds, cpu_so_far() - cpu_before, peak)
 
 
 @contextmanager
@@ -93,7 +105,7 @@ def _answers(client: httpx.Client, url: str) -> bool:
 def _started(command: Command, log: Path, env: Mapping[str, str]) -> Iterator[subprocess.Popen[bytes]]:
     """The caller's NEXTBASKET_* variables are left out, so that settings are the defaults."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("NEXTBASKET_")}
-    paths = {"PYTHONPATH": os.pathsep.join(map(str, (_ROOT, _ROOT / "service")))}
+    paths = {"PYTHONPATH": os.pathsep.join(map(str, (_ROOT, _ROOT / "service", _ROOT / "training")))}
     log.parent.mkdir(parents=True, exist_ok=True)
     log.write_text("")
     with log.open("a") as output:  # two workers may share it

@@ -1,48 +1,82 @@
-"""Comparisons of requests: beside other servers, other data and each other."""
+"""Each kind of request beside a plain GET: under load, and alone over HTTP and through the client."""
 
-from contextlib import ExitStack
+import time
+from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import median, quantiles
+from typing import Any
 
-import polars as pl
-
-from benchmarks.speed.bench import ROUNDS, Bench, Measure
-from benchmarks.speed.calls import Call, Visit, draw, filtered, get, post
-from benchmarks.speed.processes import BenchmarkError
+from benchmarks.speed.bench import ROUNDS, Bench
+from benchmarks.speed.calls import Ask, Call, Visit, draw, filtered, forecast, get, post, ruled
+from benchmarks.speed.datasets import Dataset, Name
 from benchmarks.speed.report import Row
-from benchmarks.speed.rivals import RIVALS, empty_route
-from benchmarks.speed.service import CHECKED, Service, require_same, send, served
-from nextbasket.limits import MAX_BATCH_BASKETS
+from benchmarks.speed.service import CHECKED, EXPERIMENT, served
+from benchmarks.speed.shopify import WEBHOOKS_ON, new_order, order_delivery
 
-LONG_HISTORY = 5_000  # baskets
-_LONG_USER = "long-history"
-_SINGLES_A_SECOND = 50  # of a round's length; few, so that POSTs leave the histories about as long as they were
+_PLAIN, _EXPOSED = "GET", "GET in an experiment"
+_SINGLES = 100  # calls a round on one connection; few, so that writes leave the histories about as long as they were
+_EXPOSED_USERS = 2_000
+_MOST_DELIVERIES_A_SECOND = 3_000  # each is signed, so wrk cannot give it a new id
 
 
-def servers(bench: Bench) -> list[Row]:
+def under_load(bench: Bench) -> list[Row]:
+    """Writes go to stores of their own, so that they do not lengthen the histories that the GETs read."""
     dataset = bench.datasets["tafeng"]
-    users = [visit.user_id for visit in draw(dataset.baskets)]
-    with served(dataset) as service, empty_route(bench.work) as empty, ExitStack() as stack:
-        env = {"NEXTBASKET_REDIS_URL": service.redis_url, "NEXTBASKET_MODELS": str(dataset.models)}
-        at_us, ours = service.check([(user_id, {}) for user_id in users[:CHECKED]])
-        measures = {"nextbasket": bench.rate(service.server, [get(user_id) for user_id in users])}
-        for name, rival in RIVALS.items():
-            server = stack.enter_context(rival.start(bench.work, env))
-            replies = send(server, [rival.call(user_id, at_us) for user_id in users[:CHECKED]])
-            for reply, expected in zip(replies, ours, strict=True):
-                require_same(name, rival.answer(reply)["items"], expected["items"])
-            measures[name] = bench.rate(server, [rival.call(user_id, None) for user_id in users])
-        rate, *theirs, bare = bench.in_turn(measures | {"empty route": bench.rate(empty, [Call("/")])})
-    return [
-        *(Row("GET", rate, "/s", name, other, at_least=2) for name, other in zip(RIVALS, theirs, strict=True)),
-        Row("GET", rate, "/s", "an empty FastAPI route", bare, at_least=0.31),
-    ]
+    visits = draw(dataset.baskets)
+    with served(dataset) as read, served(dataset) as posted, served(dataset, WEBHOOKS_ON) as delivered:
+        read.start_experiment()
+        asks = _asks(dataset, visits)
+        bench.load.one_by_one(read.server, [get(*ask) for ask in asks[_EXPOSED]])
+        for kind in asks.keys() - {_EXPOSED}:
+            read.check(asks[kind][:CHECKED])
+
+        def deliveries() -> float:
+            calls = _deliveries(visits[: _MOST_DELIVERIES_A_SECOND * bench.round_seconds])
+            return bench.load.rate(delivered.server, calls, bench.round_seconds)
+
+        measures = {kind: bench.rate(read.server, [get(*ask) for ask in each]) for kind, each in asks.items()} | {
+            "a forecast": bench.rate(read.server, [forecast(visit.user_id) for visit in visits]),
+            "POST": bench.storing(posted, bench.rate(posted.server, list(map(post, visits)))),
+            "a webhook": bench.storing(delivered, deliveries),
+        }
+        rates = dict(zip(measures, bench.in_turn(measures), strict=True))
+        posted.check(asks[_PLAIN][:CHECKED])
+    plain = rates.pop(_PLAIN)
+    return [Row(kind, rate, "/s", _PLAIN, plain, 0.35 if kind == "POST" else None) for kind, rate in rates.items()]
 
 
-def journey(bench: Bench) -> list[Row]:
-    with served(bench.datasets["journey"]) as other, served(bench.datasets["tafeng"]) as tafeng:
-        rate, base = bench.in_turn({"Journey": bench.get_rate(other), "Ta-Feng": bench.get_rate(tafeng)})
-    return [Row("GET on Journey", rate, "/s", "Ta-Feng", base, at_least=0.6)]
+def alone(bench: Bench, name: Name) -> list[Row]:
+    dataset = bench.datasets[name]
+    visits = draw(dataset.baskets, _SINGLES)
+    with served(dataset, WEBHOOKS_ON) as service, service.client() as client:
+        service.start_experiment()
+        latency, asks = partial(bench.latency, service.server), _asks(dataset, visits)
+
+        def compare(kind: str, calls: list[Call], in_client: Callable[[Any], object], arguments: Sequence[Any]) -> Row:
+            through_client = partial(_client_latency, in_client, arguments)
+            http, python = bench.in_turn({kind: partial(latency, calls), f"{kind}, client": through_client})
+            return Row(f"{name}: {kind} through the client", python, "ms", "over HTTP", http)
+
+        rows = [
+            compare(kind, [get(*ask) for ask in each], lambda ask: client.recommend(ask[0], **ask[1]), each)
+            for kind, each in asks.items()
+        ]
+        users = [visit.user_id for visit in visits]
+        rows.append(compare("a forecast", list(map(forecast, users)), client.forecast, users))
+
+        def add_basket(visit: Visit) -> None:
+            client.add_basket(visit.user_id, visit.items, basket_id=str(time.time_ns()))
+
+        rows.append(compare("POST", list(map(post, visits)), add_basket, visits))
+        (delivery,) = bench.in_turn({"a webhook": bench.storing(service, lambda: latency(_deliveries(visits)))})
+        service.check(asks[_PLAIN][:CHECKED])
+    return [*rows, Row(f"{name}: a webhook", delivery, "ms")]
+
+
+def other_shop(bench: Bench, name: Name) -> list[Row]:
+    with served(bench.datasets[name]) as other, served(bench.datasets["tafeng"]) as tafeng:
+        rate, base = bench.in_turn({name: bench.get_rate(other), "tafeng": bench.get_rate(tafeng)})
+    return [Row(f"{name}: GET", rate, "/s", "Ta-Feng", base, at_least=0.6)]
 
 
 def tail(bench: Bench) -> list[Row]:
@@ -56,58 +90,25 @@ def tail(bench: Bench) -> list[Row]:
     return [Row(f"GET p99 at half load ({full / 2:,.0f}/s)", median(p99), "ms", "its p50", median(p50), at_most=3)]
 
 
-def filters(bench: Bench) -> list[Row]:
-    dataset = bench.datasets["tafeng"]
-    with served(dataset) as service:
-        asked = list(filtered(draw(dataset.baskets), pl.read_parquet(dataset.items)))
-        service.check(asked[:CHECKED])
-        measure = bench.rate(service.server, [get(*ask) for ask in asked])
-        rate, plain = bench.in_turn({"filtered": measure, "plain": bench.get_rate(service)})
-    return [Row("GET with filters, cart and explain", rate, "/s", "plain GET", plain, at_least=0.6)]
+def _asks(dataset: Dataset, visits: list[Visit]) -> dict[str, list[Ask]]:
+    users = [visit.user_id for visit in visits]
+    return {
+        _PLAIN: [(user_id, {}) for user_id in users],
+        "GET with filters, cart and explain": list(filtered(visits, dataset.category_of)),
+        "GET with rules": list(ruled(visits, dataset.category_of)),
+        "GET with within_days": [(user_id, {"within_days": 7}) for user_id in users],
+        _EXPOSED: [(user_id, {"experiment": EXPERIMENT}) for user_id in users[:_EXPOSED_USERS]],
+    }
 
 
-def posts(bench: Bench) -> list[Row]:
-    """GETs go to a store of their own, where the POSTs do not lengthen the histories."""
-    dataset = bench.datasets["tafeng"]
-    with served(dataset) as written, served(dataset) as read:
-        rate, plain = bench.in_turn({"POST": bench.post_rate(written), "GET": bench.get_rate(read)})
-        written.check([(visit.user_id, {}) for visit in draw(dataset.baskets)[:CHECKED]])
-    return [Row("POST a basket", rate, "/s", "plain GET", plain, at_least=0.3)]
+def _deliveries(visits: list[Visit]) -> list[Call]:
+    return [order_delivery(new_order(visit)) for visit in visits]
 
 
-def history(bench: Bench) -> list[Row]:
-    """Median latency on one connection. The median user is any of those with the median number of baskets."""
-    baskets, count = bench.datasets["tafeng"].baskets, _SINGLES_A_SECOND * bench.round_seconds
-    usual = baskets["user_id"].value_counts()["count"].quantile(0.5, "nearest")
-    visits = draw(baskets.filter(pl.len().over("user_id") == usual), count)
-    long_visits = [Visit(_LONG_USER, visit.items) for visit in visits]
-    with served(bench.datasets["tafeng"]) as service:
-        _add_long_user(service, baskets)
-
-        def latency(calls: list[Call]) -> float:
-            return median(bench.load.one_by_one(service.server, calls))
-
-        contenders, rows = {"long": long_visits, "median": visits}, []
-        for method in ("GET", "POST"):
-            measures: dict[str, Measure] = {}
-            for name, each in contenders.items():
-                measure = partial(latency, [get(v.user_id) if method == "GET" else post(v) for v in each])
-                measures[f"{method} {name}"] = measure if method == "GET" else bench.storing(service, measure)
-            long, short = bench.in_turn(measures)
-            what = f"{method} for a user with {LONG_HISTORY:,} baskets"
-            rows.append(Row(what, long, "ms", "the median user", short, at_most=2))
-            service.check([(_LONG_USER, {}), (visits[0].user_id, {})])
-    return rows
-
-
-def _add_long_user(service: Service, baskets: pl.DataFrame) -> None:
-    """Everyone's baskets at random, with their own times: far more different items than a real customer has."""
-    drawn = baskets.sample(LONG_HISTORY, with_replacement=True, seed=0).sort("timestamp").select("timestamp", "item_id")
-    bodies = [
-        {"user_id": _LONG_USER, "basket_id": f"{number:05}", "timestamp": time.isoformat(), "items": items}
-        for number, (time, items) in enumerate(drawn.rows())
-    ]
-    batches = (bodies[start : start + MAX_BATCH_BASKETS] for start in range(0, LONG_HISTORY, MAX_BATCH_BASKETS))
-    replies = send(service.server, [Call("/v1/baskets", {"baskets": batch}) for batch in batches])
-    if any(result["outcome"] != "stored" for reply in replies for result in reply["results"]):
-        raise BenchmarkError("Some of the long history was not stored.")
+def _client_latency(call: Callable[[Any], object], arguments: Sequence[Any]) -> float:
+    milliseconds = []
+    for argument in arguments:
+        started = time.perf_counter()
+        call(argument)
+        milliseconds.append((time.perf_counter() - started) * 1e3)
+    return median(milliseconds)

@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import cycle
+from itertools import cycle, islice
 
 import pytest
 
@@ -17,6 +17,7 @@ from nextbasket.scoring.query import Query
 from nextbasket.store import keys
 from tests.deliveries import SECRET
 from tests.faults.audit import audit
+from tests.faults.batch_writer import BatchWriter
 from tests.faults.webhook_writer import WebhookWriter
 from tests.faults.workers import WORKERS, kill_worker, one_client_each
 from tests.faults.writers import USERS, Writer, assert_retryable, client_of, repeating
@@ -25,6 +26,7 @@ from tests.servers import running_service
 from tests.stores import opened
 
 FAULTS = ("kill_worker", "flush_scripts", "kill_redis", "compact_logs", "pause_redis", "fill_memory")
+WRITES = ("baskets", "amendments", "cancellations", "webhook deliveries")
 
 
 @dataclass
@@ -36,15 +38,15 @@ class Outcome:
     slowest_recovery_seconds: float
 
 
-def run_drill(layout, folder, models_dir, seconds=0, writers=4, calls_between=20):
-    """Runs each fault in turn, and starts another round until `seconds` have passed."""
+def run_drill(layout, folder, models_dir, writes=0, writers=4, batch_writers=0, calls_between=20):
+    """Runs each fault in turn, and starts another round until so many writes have been acknowledged."""
     with ExitStack() as stack:
         options = "--workers", WORKERS, "--shopify-secret", SECRET, *layout.options
         service = stack.enter_context(running_service(folder, models_dir, *options))
-        kinds = cycle([Writer, Writer, Writer, WebhookWriter])
-        crew = [next(kinds)(stack.enter_context(client_of(service)), n) for n in range(writers)]
-        drill = _Drill(layout, service, Writer(stack.enter_context(client_of(service, connection="close")), writers))
-        faults, deadline = Counter(), time.monotonic() + seconds
+        kinds = [*islice(cycle([Writer, Writer, Writer, WebhookWriter]), writers), *[BatchWriter] * batch_writers]
+        crew = [kind(stack.enter_context(client_of(service)), n) for n, kind in enumerate(kinds)]
+        drill = _Drill(layout, service, Writer(stack.enter_context(client_of(service, connection="close")), len(crew)))
+        faults = Counter()
 
         def calls():
             raise_failures()
@@ -55,7 +57,7 @@ def run_drill(layout, folder, models_dir, seconds=0, writers=4, calls_between=20
             wait_until(lambda: calls() >= goal)
 
         with repeating([writer.step for writer in crew]) as raise_failures:
-            while not faults or time.monotonic() < deadline:
+            while not faults or sum(writer.counts[name] for writer in crew for name in WRITES) < writes:
                 for fault in (*FAULTS, *layout.faults):
                     let_writers_work()
                     drill.user_id = USERS[faults.total() % len(USERS)]

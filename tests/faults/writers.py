@@ -72,8 +72,8 @@ class Writer:
         response = self._until_acknowledged("POST", f"/v1/users/{user_id}/baskets", basket)
         self.note(response.json(), basket)
 
-    def post_batch(self):
-        baskets = [{"user_id": self.random.choice(USERS), **self.basket()} for _ in range(8)]
+    def post_batch(self, user_ids=None):
+        baskets = [{"user_id": user_id, **self.basket()} for user_id in user_ids or self.random.choices(USERS, k=8)]
         response = self._until_acknowledged("POST", "/v1/baskets", {"baskets": baskets})
         for receipt, basket in zip(response.json()["results"], baskets, strict=True):
             self.note(receipt, basket)

@@ -1,4 +1,7 @@
-"""The job as a custom MLServer runtime."""
+"""The job as a custom MLServer runtime. Each batching setting is a model of its own, and all share one job."""
+
+import asyncio
+from functools import cache
 
 from mlserver import MLModel
 from mlserver.codecs import StringCodec
@@ -7,13 +10,17 @@ from mlserver.types import InferenceRequest, InferenceResponse
 from benchmarks.speed.peers.job import Job
 
 
+@cache
+def _opening() -> asyncio.Task[Job]:
+    return asyncio.create_task(Job.from_environment())
+
+
 class NextBasket(MLModel):
     async def load(self) -> bool:
-        self._job = await Job.from_environment()
+        self._job = await _opening()
         return True
 
     async def predict(self, payload: InferenceRequest) -> InferenceResponse:
-        inputs = {each.name: each.data[0] for each in payload.inputs}
-        answer = await self._job.answer(inputs["user_id"], inputs.get("at_us"))
-        output = StringCodec.encode_output("answer", [answer.decode()], use_bytes=False)
+        answers = await self._job.answers(list(payload.inputs[0].data))
+        output = StringCodec.encode_output("answer", answers, use_bytes=False)
         return InferenceResponse(model_name=self.name, outputs=[output])

@@ -1,6 +1,8 @@
-"""What a peer does for a request: one read of the profile from Redis, and the recommender on that request alone."""
+"""What a peer does for a batch of requests: one trip to Redis, and one run of the recommender."""
 
+import gc
 import os
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -20,8 +22,8 @@ from nextbasket.store.store import Store
 class Job:
     """Store-wide counts are loaded once, so a peer is spared following them, as it is spared keys and metrics."""
 
-    def __init__(self, store: Store, live_shop: LiveShop, recommender: Recommender) -> None:
-        self.store, self.shop, self.recommender = store, live_shop.shop, recommender
+    def __init__(self, store: Store, recommender: Recommender) -> None:
+        self.store, self.recommender = store, recommender
 
     @classmethod
     async def open(cls, redis_url: str, models: Path) -> Self:
@@ -31,14 +33,20 @@ class Job:
         await live_shop.catch_up()
         bundle = registry.load(str(registry.active()))
         live_shop.shop.adopt(bundle.network.items)
-        return cls(store, live_shop, Recommender(bundle, live_shop.shop))
+        return cls(store, Recommender(bundle, live_shop.shop))
 
     @classmethod
     async def from_environment(cls) -> Self:
-        return await cls.open(os.environ["NEXTBASKET_REDIS_URL"], Path(os.environ["NEXTBASKET_MODELS"]))
+        job = await cls.open(os.environ["NEXTBASKET_REDIS_URL"], Path(os.environ["NEXTBASKET_MODELS"]))
+        gc.freeze()  # so that no collection walks the catalogue
+        return job
 
-    async def answer(self, user_id: str, at_us: int | None) -> bytes:
-        """The answer as JSON."""
-        ((_, head, _, muted),) = await self.store.users.summaries([(user_id, False)])
-        (answer,) = self.recommender.recommend([Request(user_id, Query(at_us or now_us(), exclude=muted), head)])
-        return msgspec.json.encode(answer)
+    async def answers(self, asks: Sequence[str]) -> list[str]:
+        """Each ask is a user's id, and perhaps a space and the visit's microseconds. Each answer is JSON."""
+        parts = [ask.partition(" ") for ask in asks]
+        summaries = await self.store.users.summaries([(user_id, False) for user_id, _, _ in parts])
+        requests = [
+            Request(user_id, Query(int(at_us or now_us()), exclude=summary.muted), summary.head)
+            for (user_id, _, at_us), summary in zip(parts, summaries, strict=True)
+        ]
+        return [msgspec.json.encode(answer).decode() for answer in self.recommender.recommend(requests)]
