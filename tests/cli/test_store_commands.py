@@ -12,7 +12,7 @@ from nextbasket.cli.main import app
 from nextbasket.customers.baskets import Basket, to_datetime
 from nextbasket.engine import NewBasket
 from nextbasket.errors import NextbasketError
-from nextbasket.jobs import bulk_answers, exporting
+from nextbasket.jobs import exporting, sharing
 from nextbasket.orders import history_frame, write_table
 from nextbasket.scoring.query import Query
 from nextbasket.shop.item import ItemFacts
@@ -106,7 +106,7 @@ def test_exported_recommendations_are_those_of_a_single_call(run, ask, models_di
         ]
 
     monkeypatch.setattr(exporting, "_BATCH_ROWS", 12)
-    monkeypatch.setattr(bulk_answers, "useful_processes", lambda users: processes)
+    monkeypatch.setattr(sharing, "useful_processes", lambda users: processes)
     run("import", "orders.csv")
     ask(lambda engine: engine.mute("user-0", "soup"))
     ask(lambda engine: engine.mute("browser", "soup"))

@@ -3,6 +3,7 @@
 import pytest
 
 from nextbasket.customers.pages import PAGED_ITEMS
+from nextbasket.jobs.warming import warm_store
 from nextbasket.scoring.query import Query
 from nextbasket.store import keys
 from nextbasket.store.entries import TIME
@@ -47,7 +48,7 @@ async def test_a_read_answers_as_before_and_stores_the_profile_anew(engine, stor
 async def test_warming_stores_the_profile_anew(engine, stored):
     fields = profile_fields(stored)
     give_another_format(stored)
-    assert (await engine.warm(), profile_fields(stored)) == (1, fields)
+    assert (await warm_store(engine), profile_fields(stored)) == (1, fields)
 
 
 @pytest.mark.parametrize("day_number", [3, 1.5], ids=["in order", "late"])

@@ -9,6 +9,7 @@ from nextbasket.engine import NoModelError
 from nextbasket.engine.accuracy import ndcg
 from nextbasket.errors import InvalidInputError
 from nextbasket.jobs.importing import import_orders
+from nextbasket.jobs.warming import warm_store
 from nextbasket.model.registry import Registry
 from nextbasket.scoring.query import STRATEGIES, Answer, Query, Recommendation
 from nextbasket.shop.item import ItemFacts
@@ -135,7 +136,7 @@ async def test_a_new_model_takes_over_with_no_failed_call_and_rebuilds_each_prof
     await swap
     assert len(rebuilt) == 5
     assert [manifest.version for (manifest,) in observer.calls["model_changed"]] == [second_bundle.name]
-    assert [await engine.warm(), await engine.warm()] == [7, 0]
+    assert [await warm_store(engine), await warm_store(engine)] == [7, 0]
     await assert_sound(engine)
 
 

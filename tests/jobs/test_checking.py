@@ -14,14 +14,14 @@ async def test_a_wrong_profile_and_wrong_counts_are_found_and_repaired(engine):
 
 
 async def test_counts_are_neither_judged_nor_repaired_while_baskets_change(engine, monkeypatch):
-    batches = engine.store.users.record_batches
+    batches = engine.store.users.ids
 
     async def disturbed():
         await engine.add("anna", new("1", 0, "tea"))
         async for batch in batches():
             yield batch
 
-    monkeypatch.setattr(engine.store.users, "record_batches", disturbed)
+    monkeypatch.setattr(engine.store.users, "ids", disturbed)
     assert (await check_store(engine, repair=True)).wrong_counts is None
     assert (await check_store(engine)).sound
 

@@ -5,6 +5,7 @@ import pytest
 from nextbasket.engine import StoreInfo
 from nextbasket.jobs import bulk_edits
 from nextbasket.jobs.importing import ImportReport, import_orders
+from nextbasket.jobs.warming import warm_store
 from nextbasket.shop.item import ItemFacts
 from tests.planted import planted_histories
 from tests.stores import as_new, assert_sound, basket, history, new, opened, orders_of
@@ -82,5 +83,5 @@ async def test_names_in_an_order_file_fill_only_the_gaps_of_the_catalogue(redis_
 async def test_other_processes_make_the_same_profiles(redis_url, models_dir):
     async with opened(redis_url, models_dir) as engine:
         await import_orders(engine, orders_of(HISTORIES), processes=1)
-        assert await engine.warm() == 0
+        assert await warm_store(engine) == 0
         await assert_sound(engine)

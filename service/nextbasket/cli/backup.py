@@ -49,12 +49,14 @@ def restore(
 ) -> None:
     """Load a backup into an empty store, and rebuild profiles and counts from it."""
     from nextbasket.jobs.backups import count_users, restore_backup
+    from nextbasket.jobs.importing import useful_processes
 
+    typer.echo(f"Reading {path}.", err=True)
     users = count_users(path)
 
     async def load(engine: "Engine") -> None:
         with progress_bar("Restoring customers", users) as advance:
-            await restore_backup(engine, path, merge=merge, progress=advance)
+            await restore_backup(engine, path, merge=merge, processes=useful_processes(users), progress=advance)
 
     with_engine(load, redis_url, data_dir, trust_durability, models, create=True)
     typer.echo(f"Restored {users:,} customers.")
@@ -71,10 +73,11 @@ def check(
 ) -> None:
     """Verify that every profile and store-wide count equals a rebuild from the histories."""
     from nextbasket.jobs.checking import check_store
+    from nextbasket.jobs.sharing import useful_processes
 
     async def verify(engine: "Engine") -> "CheckReport":
-        with progress_bar("Checking customers", await engine.store.users.count()) as advance:
-            return await check_store(engine, repair=repair, progress=advance)
+        with progress_bar("Checking customers", users := await engine.store.users.count()) as advance:
+            return await check_store(engine, repair=repair, processes=useful_processes(users), progress=advance)
 
     report = with_engine(verify, redis_url, data_dir, trust_durability, models)
     verb = "repaired" if repair else "that differ"

@@ -62,7 +62,7 @@ def export(
 ) -> None:
     """Write every customer's recommendations or forecast, or the whole history, to a file."""
     from nextbasket.jobs import exporting
-    from nextbasket.jobs.bulk_answers import useful_processes
+    from nextbasket.jobs.sharing import useful_processes
 
     if customers and (history or k == "auto"):
         raise typer.BadParameter("Leave out --history and -k auto.", param_hint="--customers")

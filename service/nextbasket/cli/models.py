@@ -63,8 +63,11 @@ def warm(
 
 
 async def warm_profiles(engine: "Engine") -> None:
-    with progress_bar("Warming profiles", await engine.store.users.count()) as advance:
-        rebuilt = await engine.warm(advance)
+    from nextbasket.jobs.sharing import useful_processes
+    from nextbasket.jobs.warming import warm_store
+
+    with progress_bar("Warming profiles", users := await engine.store.users.count()) as advance:
+        rebuilt = await warm_store(engine, processes=useful_processes(users), progress=advance)
     typer.echo(f"Profiles rebuilt: {rebuilt:,}.")
 
 

@@ -27,7 +27,6 @@ from nextbasket.engine.results import (
     ModelInfo,
     NewBasket,
     NoModelError,
-    Progress,
     Readiness,
     SampleUser,
     StoreInfo,
@@ -195,14 +194,9 @@ class Engine:
         await self.live_shop.see_own_writes()
         return await self._search.find(text, limit)
 
-    async def warm(self, progress: Progress = lambda users: None) -> int:
-        """Brings every profile up to the active model, and returns how many needed it."""
-        self.model.require()
-        rebuilt = 0
-        async for user_ids in self.store.users.ids():
-            rebuilt += await self._reader.warm(user_ids)
-            progress(len(user_ids))
-        return rebuilt
+    async def warm(self, user_ids: Sequence[str]) -> int:
+        """Brings these users' profiles up to the active model, and returns how many needed it."""
+        return await self._reader.warm(user_ids)
 
     async def readiness(self) -> Readiness:
         """Asks Redis whether it would take a write. Never raises."""

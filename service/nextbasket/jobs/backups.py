@@ -75,7 +75,7 @@ def count_users(path: Path) -> int:
 
 
 async def restore_backup(
-    engine: Engine, path: Path, *, merge: bool = False, progress: Progress = lambda users: None
+    engine: Engine, path: Path, *, merge: bool = False, processes: int = 0, progress: Progress = lambda users: None
 ) -> int:
     """Returns the number of users. With `merge`, whatever the store holds already is kept over the backup's version."""
     users, store = count_users(path), engine.store
@@ -108,8 +108,9 @@ async def restore_backup(
             yield _submission(SavedUser(user_id, []), others)
 
     fill_gaps = partial(_fill_gaps, {experiment.salt for experiment in await store.experiments.all()})
-    for kind, done in ((SavedUser, lambda batch, _: progress(len(batch))), (SavedAgain, lambda *_: None)):
-        await edit_in_bulk(engine, submissions(kind), fill_gaps, done, ignored_marks=earlier_marks)
+    edit = partial(edit_in_bulk, engine, change=fill_gaps, ignored_marks=earlier_marks)
+    await edit(submissions(SavedUser), done=lambda batch, _: progress(len(batch)), processes=processes)
+    await edit(submissions(SavedAgain), done=lambda *_: None)
     if has_links:
         await restore_links(engine, lambda: (each for each in read_sections(path) if isinstance(each, SavedLinks)))
     return users

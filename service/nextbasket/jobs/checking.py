@@ -2,7 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 from nextbasket.customers.baskets import Basket
 from nextbasket.customers.fold import advance, advance_all
@@ -11,6 +14,7 @@ from nextbasket.customers.rewinding import undo_record
 from nextbasket.customers.statistics import NO_STATISTICS, Statistics
 from nextbasket.engine.engine import Engine
 from nextbasket.engine.results import Progress
+from nextbasket.jobs.sharing import for_all_users
 from nextbasket.shop.counting import BasketCounter
 from nextbasket.shop.counts import Counts, without_zeros
 from nextbasket.store.ledger import add_into
@@ -29,15 +33,40 @@ class CheckReport:
         return not self.wrong_profiles and self.wrong_counts == 0
 
 
-async def check_store(engine: Engine, *, repair: bool = False, progress: Progress = lambda users: None) -> CheckReport:
+class _Checked(NamedTuple):
+    asked: int
+    report: CheckReport
+    counts: Counts  # what these users add
+
+
+async def check_store(
+    engine: Engine, *, repair: bool = False, processes: int = 0, progress: Progress = lambda users: None
+) -> CheckReport:
     """Reports what it found. With `repair` it also mends that, from the histories."""
-    store, report = engine.store, CheckReport()
-    stored = await store.ledger.load(every_day=True)
-    counted: Counts = defaultdict(dict)
-    async for records in store.users.record_batches():
+    ledger, report = engine.store.ledger, CheckReport()
+    stored = await ledger.load(every_day=True)
+    counted: Counts = {}
+    async with aclosing(for_all_users(engine, partial(_check_users, repair), processes)) as batches:
+        async for batch in batches:
+            report.users += batch.report.users
+            report.baskets += batch.report.baskets
+            report.wrong_profiles += batch.report.wrong_profiles
+            add_into(counted, batch.counts)
+            progress(batch.asked)
+    if (await ledger.changes(stored.positions)).positions == stored.positions:
+        missing = _difference(counted, stored.counts)
+        report.wrong_counts = sum(map(len, missing.values()))
+        if repair and missing:
+            await ledger.correct(missing)
+    return report
+
+
+async def _check_users(repair: bool, engine: Engine, user_ids: Sequence[str]) -> _Checked:
+    report, counts = CheckReport(), defaultdict[str, dict[str, int]](dict)
+    async for records in engine.store.users.records_of(user_ids):
         histories = [record.history() for record in records]
         for baskets in histories:
-            BasketCounter(counted, NO_STATISTICS, baskets, sign=1).count(baskets)
+            BasketCounter(counts, NO_STATISTICS, baskets, sign=1).count(baskets)
         report.users += sum(map(bool, histories))
         report.baskets += sum(map(len, histories))
         folded = advance_all([(NO_STATISTICS, baskets) for baskets in histories])
@@ -49,14 +78,8 @@ async def check_store(engine: Engine, *, repair: bool = False, progress: Progres
             if repair and baskets:
                 record.last_us = baskets[-1].timestamp_us
                 (profile,) = await engine.model.profiles([statistics])
-                await store.users.replace_profiles([(record, profile)], void_undo_records=True)
-        progress(len(records))
-    if (await store.ledger.changes(stored.positions)).positions == stored.positions:
-        missing = _difference(without_zeros(counted), stored.counts)
-        report.wrong_counts = sum(map(len, missing.values()))
-        if repair and missing:
-            await store.ledger.correct(missing)
-    return report
+                await engine.store.users.replace_profiles([(record, profile)], void_undo_records=True)
+    return _Checked(len(user_ids), report, without_zeros(counts))
 
 
 def _difference(counted: Counts, stored: Counts) -> Counts:

@@ -144,7 +144,7 @@ class Users:
 
     async def record_batches(self) -> AsyncIterator[list[Record]]:
         async for user_ids in self.ids():
-            async for records in self._records_of(user_ids):
+            async for records in self.records_of(user_ids):
                 yield records
 
     async def changed_records(self, seen: Sequence[bytes | bytearray]) -> AsyncIterator[Record]:
@@ -154,11 +154,11 @@ class Users:
             async for user_ids in self.ids([shard]):
                 reads = [(shard.slot, ("HGET", shard.user(user_id), keys.REVISION)) for user_id in user_ids]
                 revisions = zip(user_ids, await self._router.run(reads), strict=True)
-                async for records in self._records_of([user_id for user_id, now in revisions if now not in known]):
+                async for records in self.records_of([user_id for user_id, now in revisions if now not in known]):
                     for record in records:
                         yield record
 
-    async def _records_of(self, user_ids: Sequence[str]) -> AsyncIterator[list[Record]]:
+    async def records_of(self, user_ids: Sequence[str]) -> AsyncIterator[list[Record]]:
         for start in range(0, len(user_ids), _RECORDS_AT_ONCE):
             records = await self.read_whole(user_ids[start : start + _RECORDS_AT_ONCE])
             yield [record for record in records if record.revision]
