@@ -28,7 +28,7 @@ _OTHER_READS = ({"k": "auto"}, {"strategy": "hybrid"}, {"due_within_days": 7}, {
 def soak(bench: Bench) -> list[Row]:
     """Memory has levelled off if its median over the last quarter is within 1% of that over the quarter before."""
     dataset, seconds = bench.datasets["tafeng"], bench.seconds or SOAK_SECONDS
-    with served(dataset, WEBHOOKS_ON) as service, ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(1) as pool, served(dataset, WEBHOOKS_ON) as service:
         service.start_experiment()
         minutes, memory = bench.samples[SOAK_MINUTES], bench.samples[SOAK_MEMORY] = [], []
         pid = service.server.pid
