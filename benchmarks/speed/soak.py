@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from itertools import cycle, islice
+from itertools import cycle, takewhile
 from statistics import median
 
 from benchmarks.speed.bench import Bench
@@ -33,7 +33,7 @@ def soak(bench: Bench) -> list[Row]:
         minutes, memory = bench.samples[SOAK_MINUTES], bench.samples[SOAK_MEMORY] = [], []
         pid = service.server.pid
         started, cpu_before = time.monotonic(), cpu_seconds(pid)
-        calls = islice(_mixed_calls(dataset), seconds * _RATE)
+        calls = takewhile(lambda _: time.monotonic() < started + seconds, _mixed_calls(dataset))
         latencies = pool.submit(bench.load.paced, service.server, calls, _RATE, _TOGETHER)
         while not wait([latencies], seconds / _SAMPLES).done:
             minutes.append((time.monotonic() - started) / 60)

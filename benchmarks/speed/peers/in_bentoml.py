@@ -5,13 +5,13 @@ from typing import Any
 import bentoml
 
 from benchmarks.speed.peers import BATCH_SIZES
-from benchmarks.speed.peers.job import Job
+from benchmarks.speed.peers.job import shared_job
 
 
 class _Routes:
     @bentoml.on_startup
     async def load(self) -> None:
-        self.job = await Job.from_environment()
+        self.job = await shared_job()
 
 
 def _route(size: int) -> Any:

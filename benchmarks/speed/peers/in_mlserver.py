@@ -1,23 +1,15 @@
 """The job as a custom MLServer runtime. Each batching setting is a model of its own, and all share one job."""
 
-import asyncio
-from functools import cache
-
 from mlserver import MLModel
 from mlserver.codecs import StringCodec
 from mlserver.types import InferenceRequest, InferenceResponse
 
-from benchmarks.speed.peers.job import Job
-
-
-@cache
-def _opening() -> asyncio.Task[Job]:
-    return asyncio.create_task(Job.from_environment())
+from benchmarks.speed.peers.job import shared_job
 
 
 class NextBasket(MLModel):
     async def load(self) -> bool:
-        self._job = await _opening()
+        self._job = await shared_job()
         return True
 
     async def predict(self, payload: InferenceRequest) -> InferenceResponse:

@@ -1,9 +1,10 @@
 """What a peer does for a batch of requests: one trip to Redis, and one run of the recommender."""
 
+import asyncio
 import gc
 import os
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
@@ -35,12 +36,6 @@ class Job:
         live_shop.shop.adopt(bundle.network.items)
         return cls(store, Recommender(bundle, live_shop.shop))
 
-    @classmethod
-    async def from_environment(cls) -> Self:
-        job = await cls.open(os.environ["NEXTBASKET_REDIS_URL"], Path(os.environ["NEXTBASKET_MODELS"]))
-        gc.freeze()  # so that no collection walks the catalogue
-        return job
-
     async def answers(self, asks: Sequence[str]) -> list[str]:
         """Each ask is a user's id, and perhaps a space and the visit's microseconds. Each answer is JSON."""
         parts = [ask.partition(" ") for ask in asks]
@@ -50,3 +45,15 @@ class Job:
             for (user_id, _, at_us), summary in zip(parts, summaries, strict=True)
         ]
         return [msgspec.json.encode(answer).decode() for answer in self.recommender.recommend(requests)]
+
+
+@cache
+def shared_job() -> asyncio.Task[Job]:
+    """The one job of this process, on the store and the models that its variables name."""
+
+    async def load() -> Job:
+        job = await Job.open(os.environ["NEXTBASKET_REDIS_URL"], Path(os.environ["NEXTBASKET_MODELS"]))
+        gc.freeze()  # as the service does, so that no collection walks the catalogue
+        return job
+
+    return asyncio.create_task(load())
