@@ -19,7 +19,7 @@ def _route(size: int) -> Any:
         return await self.job.answers(asks)
 
     name = recommend.__name__ = f"batch_{size}"
-    return bentoml.api(recommend, name=name, batchable=size > 1, max_batch_size=size)
+    return bentoml.api(recommend, name=name, batchable=size > 1, max_batch_size=max(size, 2))
 
 
 _routes = {f"batch_{size}": _route(size) for size in (1, *BATCH_SIZES)}
