@@ -8,7 +8,7 @@ from itertools import count
 from tests.deliveries import DAY, Order, deliver
 
 _SKUS = [f"{product}-{size}" for product in ("tea", "jam", "rice", "soap") for size in ("small", "large")]
-_LANES = 8
+_AT_ONCE = 8
 
 
 class SimulatedShop:
@@ -27,7 +27,7 @@ class SimulatedShop:
         """Each delivery twice, in any order, and several at a time."""
         queue = self.deliveries * 2
         self.random.shuffle(queue)
-        await asyncio.gather(*(deliver(workers[lane % len(workers)], *queue[lane::_LANES]) for lane in range(_LANES)))
+        await asyncio.gather(*(deliver(workers[n % len(workers)], *queue[n::_AT_ONCE]) for n in range(_AT_ONCE)))
 
     def exported(self):
         return [replace(order, email=self._owner(order)) for order in self.orders.values()]

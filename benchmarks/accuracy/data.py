@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.accuracy.simulation import corner_shop
 from nextbasket.customers.baskets import to_microseconds
 from nextbasket.orders import read_catalogue, read_orders
-from nextbasket.shop.catalogue import ItemFacts
+from nextbasket.shop.item import ItemFacts
 from nextbasket_training.backtest.splits import Split, at_time, last_baskets
 from nextbasket_training.timeline import timeline
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
+from nextbasket.arrays import Doubles, Indices, Integers
 from nextbasket.customers.baskets import SECOND_US
-from nextbasket.customers.statistics import Array
 from nextbasket_training.timeline import Event
 
 
@@ -18,13 +18,13 @@ class Corpus:
 
     item_ids: list[str]
     baskets: sp.csr_array  # x, over `item_ids`
-    position: Array  # in the timeline
-    earlier: Array
-    sizes: Array  # with the items that the network does not know
-    time_s: Array
+    position: Indices  # in the timeline
+    earlier: Indices  # how many baskets the user had before this one
+    sizes: Integers  # with the items that the network does not know
+    time_s: Doubles
 
     @property
-    def user(self) -> Array:
+    def user(self) -> Indices:
         return np.cumsum(self.earlier == 0)
 
 

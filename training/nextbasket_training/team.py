@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import cast
 
 import torch
-import torch.distributed.nn  # its default arguments would hold for ever a group that was made before its import
+import torch.distributed.nn  # imported later, its default arguments would keep the process group alive for ever
 from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
@@ -24,7 +24,7 @@ class Team:
     wrappers: list[DistributedDataParallel] = field(default_factory=list)
 
     def parallel(self, module: nn.Module) -> nn.Module:
-        """The module, with its gradients averaged over the processes. It is only lent, until the team parts."""
+        """The module, with its gradients averaged over the processes. It is valid until the group ends."""
         if self.size == 1:
             return module
         self.wrappers.append(DistributedDataParallel(module))

@@ -48,7 +48,7 @@ def paced(events: Sequence[Event]) -> list[Event]:
     """
     kept: list[Event] = []
     baskets: Counter[str] = Counter()
-    rested_us: dict[str, int] = {}  # by user, when the baskets kept so far will have been paid off
+    rested_us: dict[str, int] = {}  # a leaky bucket for each user: the time at which it will be empty again
     for user_id, _, basket in events:
         owed_us = max(rested_us.get(user_id, 0) - basket.timestamp_us, 0)
         if owed_us <= (_BURST_BASKETS - 1) * _PACE_US:

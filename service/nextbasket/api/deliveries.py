@@ -17,7 +17,7 @@ _OUTCOMES = ("stored", "ignored", "refused", "failed")
 
 
 class DeliveryCounts:
-    """Make it after the worker's `Metrics`."""
+    """Create the worker's `Metrics` first: it sets the folder in which counters are kept."""
 
     def __init__(self, platforms: Collection[Platform]) -> None:
         self._platforms = platforms

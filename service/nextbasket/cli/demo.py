@@ -43,7 +43,7 @@ def demo(
     prepare(folder, datetime.now(UTC).date() - timedelta(days=1))
 
     def announce(url: str) -> None:
-        # On a thread, since this one has to answer the tour's questions.
+        # The tour calls the service, so it must not block the thread that serves.
         Thread(target=lambda: typer.echo(_tour(url)), daemon=True).start()
 
     run_service(folder / "models", data_dir=folder / "store", port=port, on_ready=announce)

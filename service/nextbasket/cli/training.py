@@ -156,7 +156,7 @@ def _read(files: FileOptions, paths: list[Path], items: Path | None) -> "Shop":
 
 
 async def _stored(engine: "Engine") -> "Shop":
-    """The catalogue is the shop's, over that of the active model."""
+    """The stored histories and catalogue. The active model's catalogue fills in facts that the store lacks."""
     await engine.live_shop.see_items()
     histories = [history async for history in engine.histories()]
     typer.echo(f"Read {sum(len(baskets) for _, baskets in histories):,} baskets of {len(histories):,} users.", err=True)

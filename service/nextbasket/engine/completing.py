@@ -18,7 +18,7 @@ _MOST_SLICES_AT_ONCE = 4
 
 
 async def complete(groups: Sequence[Sequence[Plan]], profiler: Profiler) -> None:
-    """A group lands whole, so its first update may carry counts of the others."""
+    """Each group is committed atomically, so its first update may carry the changes to the counts for all."""
     folded: list[tuple[Update, Statistics]] = []
     small: list[Plan] = []
     for group in groups:

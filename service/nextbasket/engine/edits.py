@@ -34,7 +34,7 @@ def unmute(draft: Draft, item_id: str) -> None:
 
 
 def forget(draft: Draft) -> bool:
-    """Returns whether the user was known. An unknown one is marked too, since their orders may be yet to come."""
+    """Returns whether the user was known. Any id gets a departure mark, since its orders may still arrive."""
     depart(draft, account_id=None)
     return bool(draft.record.revision)
 

@@ -20,11 +20,11 @@ from nextbasket.store.records import Record
 
 _SLICE_LINES = 2_000  # about 5 ms
 _LINES_A_BASKET = 40  # what a basket costs apart from its lines
-_PAUSE_SECONDS = 0.001  # unlike no time at all, enough for a request to take several steps
+_PAUSE_SECONDS = 0.001  # between slices; sleep(0) would give a waiting request only one turn of the event loop
 
 
 def slices_in(baskets: Sequence[Basket]) -> float:
-    """How much work it is to fold them."""
+    """The work of folding these baskets, in slices."""
     return sum(_LINES_A_BASKET + len(basket.items) for basket in baskets) / _SLICE_LINES
 
 
@@ -64,7 +64,7 @@ async def statistics_of(record: Record) -> Statistics | None:
 
 
 def for_rewinding(wanted: Wanted, since: SortKey) -> Wanted:
-    """It asks for one basket more than can be undone, which then shows that `since` lies too far back."""
+    """Reads one basket more than can be undone. If that one comes back, `since` is too early for a rewind."""
     return wanted._replace(since=since, most=MAX_UNDO_RECORDS + 1, pages=ALL_PAGES)
 
 

@@ -1,7 +1,8 @@
 """Moving a guest into an account. They lie in different shards, so it takes several commits.
 
 The account is marked with a random token, and then the guest, who must carry no other. Once both carry it the merge is
-decided, and whoever finds it in their way finishes it: a copy, then a conditional delete. A lone mark is void.
+decided, and whoever finds it in their way finishes it: a copy, then a conditional delete. A mark on only one
+of the two decides nothing.
 """
 
 import secrets
@@ -61,7 +62,8 @@ def _redirect_unknown(draft: Draft, account_id: str) -> bool:
 
 async def _begin(writer: Writer, guest: Record, account: Record) -> bool:
     """Returns whether the merge also ended."""
-    # Only here, since a merge that is decided must be able to end. So must one of two spellings of an id.
+    # The limit is checked only at the start, since a decided merge must be able to finish.
+    # It does not apply to two spellings of one email address, which have to be merged.
     too_many = len({*account.muted, *guest.muted}) > max(MAX_MUTED_ITEMS, len(account.muted))
     if too_many and normalize_user_id(guest.user_id) != account.user_id:
         raise InvalidInputError("from_user_id", f"the two users mute over {MAX_MUTED_ITEMS:,} items; unmute some first")

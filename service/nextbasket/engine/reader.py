@@ -49,7 +49,7 @@ class Ask(NamedTuple):
     user_id: str | None
     query: Query
     at_given: bool
-    placement: Placement | None = None  # to answer only if the user's record has it
+    placement: Placement | None = None  # the arm that the user is assumed to be in; PlacementError if they are not
 
 
 class Reader:

@@ -21,7 +21,7 @@ from nextbasket.store.records import by_order
 
 class Prefix(NamedTuple):
     end: SortKey  # of its last basket before the edit
-    premise: object  # what it was made from
+    premise: object  # from `_premise`; the prefix is valid for as long as that gives the same
     old: Statistics  # at its end, before the edit
     new: Statistics  # the same, after the edit
     counts: Counts  # the edit's change to them, so far

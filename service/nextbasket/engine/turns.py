@@ -21,7 +21,7 @@ class Turns:
 
     @contextmanager
     def take(self, user_ids: Collection[str]) -> Iterator[None]:
-        """None of them may be taken."""
+        """Holds these users' turns, which must all be free."""
         self._taken |= dict.fromkeys(user_ids, ended := asyncio.Event())
         try:
             yield

@@ -29,7 +29,7 @@ _MERGES_AT_ONCE = 16
 
 
 async def upgrade_store(redis_url: str, trust_durability: bool) -> None:
-    """Works on connections of its own, since the engine's wait for it. Warnings show in a command's output too."""
+    """Opens its own connections, as the engine's wait for the upgrade. Logs warnings, so that commands show them."""
     store = Store(redis_url, _TIMEOUT_SECONDS, trust_durability, timed=lambda seconds: None, upgrade=_go_on)
     try:
         if await store.formats.needs_upgrade():
@@ -45,7 +45,7 @@ async def upgrade_store(redis_url: str, trust_durability: bool) -> None:
 
 
 async def _go_on() -> None:
-    """What the upgrade's own connections do on finding the old format."""
+    """The upgrade's own connections accept the old format, rather than start another upgrade."""
 
 
 async def _stop_old_workers(store: Store) -> None:

@@ -39,7 +39,7 @@ _USERS_A_YIELD = 32
 class Writer:
     def __init__(self, store: Store, profiler: Profiler, live_shop: LiveShop) -> None:
         self.users, self._profiler, self._live_shop = store.users, profiler, live_shop
-        self._edits, self._refolds = Turns(), Turns()  # racing would only waste work
+        self._edits, self._refolds = Turns(), Turns()  # so that this worker's writes to a user do not race
 
     async def edit(self, wanted: Sequence[Wanted], change: Callable[[Draft], Result]) -> dict[str, Result]:
         """Runs `change`, perhaps many times, on a draft of each user. Gives the results of the drafts that landed."""
@@ -99,7 +99,7 @@ class Writer:
                 if not attempt:
                     behind_another = self._refolds.is_taken(user_id)
                     await refolding.enter_async_context(self._refolds.wait_and_take(user_id))
-                    if behind_another:  # which may have made this one needless
+                    if behind_another:  # that refold may have made this one needless
                         continue
                 # Outside the user's turn, so that their new orders go on.
                 if prefix := await self._fold_prefix(first_wanted, change):

@@ -21,7 +21,7 @@ def capped(amounts: Doubles) -> Doubles:
 
 
 def covariates_of(outcomes: Records) -> Doubles:
-    """(customers, covariates): only what was settled before the exposure. One who came later had less time to buy."""
+    """Shape (customers, covariates): earlier spending, and the exposure's day, which sets the time left to buy."""
     earlier = np.stack([capped(outcomes[name]) for name in _EARLIER])
     day = outcomes["exposure_day"]
     return np.vstack([day, earlier, earlier * day]).T

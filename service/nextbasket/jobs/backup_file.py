@@ -35,7 +35,7 @@ class SavedItems(msgspec.Struct, tag="items"):
 class SavedDepartures(msgspec.Struct, tag="departures", omit_defaults=True):
     shard: int
     marks: list[bytes]
-    during_backup: bool = False  # so the file may still hold those users
+    during_backup: bool = False  # these users left while the backup ran, so the file may still hold them
 
 
 class SavedUser(msgspec.Struct, tag="user", omit_defaults=True):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 async def import_catalogue(engine: Engine, items: Sequence[ItemFacts], orders: "Orders | None") -> None:
-    """A catalogue has no time. It counts as new as the orders that came with it when it was first imported."""
+    """A catalogue file has no date, so it is dated by the orders that came with it at its first import."""
     exported_us = max(0, orders.last_order_us - MAX_ZONE_OFFSET_US) if orders else 0
     if items and ((orders and orders.platform in PLATFORMS) or await engine.store.links.any()):
         first = await engine.store.links.edit_one(

@@ -53,7 +53,7 @@ class ImportReport:
 
 
 def useful_processes(users: int) -> int:
-    """A second one would wait for the process that folds."""
+    """At most one extra process: this one's folding could not keep a second busy."""
     return min(spare_cores(), 1) if users >= _WORTH_A_PROCESS_USERS else 0
 
 

@@ -1,4 +1,4 @@
-"""A night's upkeep: one run at a time for a store, in steps that fail apart. Each is safe to kill and to repeat."""
+"""A night's upkeep: one run at a time for a store, in independent steps that are safe to kill and to repeat."""
 
 import asyncio
 import logging

@@ -42,7 +42,7 @@ class Bundle:
     network: Network
     blend: Graph
     trial_blend: bytes  # the blend before it learned from the validation baskets too
-    # Of further predictions, by name. An older bundle may lack any of them.
+    # The graphs and tables of further models, such as the timing model, by name. An older bundle may lack them.
     extra_graphs: Mapping[str, Graph] = field(default_factory=dict)
     extra_tables: Mapping[str, Floats] = field(default_factory=dict)
 

@@ -39,8 +39,9 @@ def availability_columns(table: Table, free: Sequence[str], options: ReadOptions
             )
         stock = [given]
     for name in [] if stock else free:
-        said = set(concepts(name))
-        if said & {"stock", "available"} and said.isdisjoint(_NOT_ON_THE_SHELF) and not named_like("withdrawn", [name]):
+        name_words = set(concepts(name))
+        about_stock = name_words & {"stock", "available"} and name_words.isdisjoint(_NOT_ON_THE_SHELF)
+        if about_stock and not named_like("withdrawn", [name]):
             raise FileError(
                 f"{table.source}: the column {name!r} looks like stock; use --available-column {name!r}, or "
                 f"--ignore-column {name!r} if it does not say whether an item is on sale."
@@ -80,7 +81,7 @@ def read_answers(table: Table, name: str, options: ReadOptions, negated: bool = 
         return _ANSWERS.get(key) if positive is None else positive
 
     answers = {text: answer(text, positive) for text, positive in values.rows()}
-    if unknown := [text for text, said in answers.items() if said is None]:
+    if unknown := [text for text, yes in answers.items() if yes is None]:
         row = table.row_numbers((cells == unknown[0]).arg_true().head(1)).item()
         raise FileError(
             f"{table.source}, row {row}: {quoted(unknown)} is no yes or no, in the column {name!r}. Name each value "

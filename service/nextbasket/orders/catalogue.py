@@ -33,7 +33,7 @@ class CatalogueFile:
     def describe(self) -> str:
         names = {"item": "product", "spare_item": "product without SKU"}
         taken = [f"{names.get(role, role)} = {name}" for role, name in self.columns.items()]
-        taken.append(f"available = {' and '.join(self.availability) or 'not said'}")
+        taken.append(f"available = {' and '.join(self.availability) or 'no column'}")
         matches = "" if self.matches is None else f"; in the orders: {self.matches:,}"
         unavailable = sum(item.available is False for item in self.items)
         counts = f"Catalogue items: {len(self.items):,}{matches}; unavailable: {unavailable:,}."

@@ -96,8 +96,8 @@ def named_like(role: str, names: Sequence[str]) -> list[str]:
 
 
 def _is_order_id_with_prefix(name: str) -> bool:
-    said = concepts(name)
-    return said[-2:] == ("order", "id") and set(said).isdisjoint(_NO_PREFIX.split())
+    name_words = concepts(name)
+    return name_words[-2:] == ("order", "id") and set(name_words).isdisjoint(_NO_PREFIX.split())
 
 
 def _split(word: str) -> tuple[str, ...]:

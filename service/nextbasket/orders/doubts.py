@@ -1,4 +1,4 @@
-"""Signs that a file was misunderstood. One that could make rows purchases, or another's, stops the read."""
+"""Signs that a file was misunderstood. Most give a note; those that would corrupt the history stop the read."""
 
 from collections.abc import Iterator, Sequence
 
@@ -23,18 +23,18 @@ def columns_passed_over(source: Source, options: ReadOptions) -> Iterator[str]:
     if "item" not in columns:
         return
     for name in source.unused:
-        said = set(concepts(name))
+        name_words = set(concepts(name))
         if squashed(name) in (squashed(columns["item"]) + number for number in "12"):
             raise FileError(
                 f"{table.source}: {name!r} looks like another item of the order. If so, rename {columns['item']!r} "
                 f"and its quantity to end in 1; if not, use --ignore-column {name!r}."
             )
-        if "quantity" not in columns and "quantity" in said and said.isdisjoint(_NOT_BOUGHT):
+        if "quantity" not in columns and "quantity" in name_words and name_words.isdisjoint(_NOT_BOUGHT):
             remedy = f"use --quantity-column {name!r}, or --ignore-column {name!r} if it is none"
             if pl.select(is_negative(pl.lit(table.cells[name].cast(pl.String).unique())).any()).item():
                 raise FileError(f"{table.source}: {name!r} looks like a quantity, with returns in it; {remedy}.")
             yield f"Each row counts as one unit, but {name!r} looks like a quantity; {remedy}."
-        if "basket" not in columns and {"order", "id"} <= said and said.isdisjoint(("product", "line")):
+        if "basket" not in columns and {"order", "id"} <= name_words and name_words.isdisjoint(("product", "line")):
             yield f"A customer's day is a basket, but {name!r} looks like an order's id; use --basket-column {name!r}."
     if columns["item"] == columns.get("name") and not options.item_column:
         for name in candidates("item", source.unused)[:1]:

@@ -76,10 +76,10 @@ def _refuse_unclear(versions: pl.DataFrame, order: list[str], files: Sequence[st
 
 
 def mark_repeats(rows: pl.DataFrame) -> pl.DataFrame:
-    """Like rows of one file are separate purchases. The nth of them is the nth in any other file.
+    """Marks the rows that repeat another file's. Equal rows within one file are separate purchases.
 
     A spreadsheet drops seconds, offsets or the whole time. So the time tells rows apart only where no order id does,
-    only to the minute, and only if every such file has times. Of like rows the latest stays: it has lost the least.
+    only to the minute, and only if every such file has times. Of matching rows, the one with the latest time stays.
     """
     timed = not rows.filter(~pl.col("numbered")).group_by("table").agg(pl.col("midnight").all())["midnight"].any()
     minute = pl.when(~pl.col("numbered") & timed).then(pl.col("timestamp").dt.truncate("1m")).alias("minute")

@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from nextbasket.customers.baskets import Basket
-from nextbasket.orders.summary import at_a_glance
+from nextbasket.orders.summary import highlights
 from nextbasket.orders.writer import write_table
 from nextbasket.shop.item import ItemFacts
 
@@ -104,7 +104,7 @@ class Orders:
             told.append(f"Rows skipped: {counts['skipped']:,} (--skipped FILE lists them)")
             told += [f"{count:>11,}  {reason}" for reason, count in self.skip_reasons.items()]
         if counts["lines"]:
-            told += at_a_glance(self.lines, self._baskets, self.items)
+            told += highlights(self.lines, self._baskets, self.items)
         return "\n".join(told)
 
     def write_skipped(self, path: Path) -> None:

@@ -1,7 +1,7 @@
 """What a row's statuses, events and flags say of it. Any one of them is enough, and none is guessed."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import polars as pl
 
@@ -27,8 +27,8 @@ class Statuses:
     def __init__(self, source: Source, options: ReadOptions) -> None:
         self._source = source
         self._given = {
-            squashed(value) or value: said
-            for values, said in (
+            squashed(value) or value: given
+            for values, given in (
                 (options.purchase_status, Meaning.PURCHASE),
                 (options.cancelled_status, Meaning.CANCELLED),
                 (options.skip_status, Meaning.UNPAID),
@@ -49,10 +49,10 @@ class Statuses:
         """`order_unpaid` is null where the row leaves the order's status to another row."""
         cells = self._source.table.cells
 
-        def says(said: Meaning | None, *roles: str) -> pl.Expr:
+        def says(wanted: Meaning | None, *roles: str) -> pl.Expr:
             answers = [pl.lit(False)]
             for name in (name for role in roles for name in self.columns[role]):
-                if values := [value for value, its in self._meanings[name].items() if said in (its, None)]:
+                if values := [value for value, meant in self._meanings[name].items() if wanted in (meant, None)]:
                     answers.append(pl.lit(cells[name].cast(pl.String).is_in(values).fill_null(False)))
             return pl.any_horizontal(answers)
 
@@ -113,14 +113,14 @@ class Statuses:
         if len(values) == 1 and values[0].isdigit() and not meaning_of(values[0]):  # a code that sets no row apart
             return {values[0]: Meaning.PURCHASE}
         meanings = {value: meaning_of(value) for value in values}
-        if unknown := [value for value, said in meanings.items() if said is None]:
+        if unknown := [value for value, meant in meanings.items() if meant is None]:
             raise FileError(
                 f"{self._source.table.source}: the column {name!r} has values whose meaning is not known: "
                 f"{quoted(unknown)}. Name each with --purchase-status {unknown[0][:60]!r}, with --cancelled-status "
                 "if it is cancelled or refunded, or with --skip-status if it is no purchase for another reason. "
                 f"If the column says nothing of that, use --ignore-column {name!r}."
             )
-        return {value: said for value, said in meanings.items() if said}
+        return {value: meant for value, meant in meanings.items() if meant}
 
     def _refuse_unnamed_status(self) -> None:
         """A column of any name that has purchases beside cancellations or views is a status."""
@@ -141,5 +141,5 @@ class Statuses:
 
 def _is_named_like_a_flag(name: str) -> bool:
     """Such as `Annulé` or `is_void`."""
-    said: Iterable[str] = (word for word in words(name) if word not in ("is", "was", "flag"))
-    return meaning(" ".join(said)) is Meaning.CANCELLED and "by" not in words(name)
+    name_words = (word for word in words(name) if word not in ("is", "was", "flag"))
+    return meaning(" ".join(name_words)) is Meaning.CANCELLED and "by" not in words(name)

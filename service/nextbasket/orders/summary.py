@@ -1,4 +1,4 @@
-"""The end of a summary: what someone who knows the shop can check at a glance."""
+"""The end of a summary: what someone who knows the shop can quickly check."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,7 +16,7 @@ _ADD_ON_SHARE = 0.2  # of orders, for one that is merely never bought alone
 _FEWEST_ADD_ON_ORDERS = 50
 
 
-def at_a_glance(lines: pl.DataFrame, baskets: pl.DataFrame, items: Sequence[ItemFacts]) -> Iterator[str]:
+def highlights(lines: pl.DataFrame, baskets: pl.DataFrame, items: Sequence[ItemFacts]) -> Iterator[str]:
     """`baskets` has each basket's `user_id`, and the `start` and `len` of its lines."""
     names = {item.item_id: item.name for item in items if item.name and item.name != item.item_id}
 

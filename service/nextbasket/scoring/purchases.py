@@ -55,7 +55,7 @@ def _inherited(shop: Shop, bought: Purchases) -> Purchases:
     cells = cells_of(heirs, bought.owner)
     order = np.lexsort((heirs == bought.item_rows, rows["last_basket"], cells))
     has_later = np.append(cells[order[1:]] == cells[order[:-1]], False)
-    # Each round folds the earliest row that is left of each heir into the next.
+    # Each round combines, for every heir, its two earliest remaining rows into one.
     while has_later.any():
         earliest = (has_later & ~np.roll(has_later, 1)).nonzero()[0]
         earlier, later = order[earliest], order[earliest + 1]
@@ -89,5 +89,5 @@ def _restarted(shop: Shop, bought: Purchases) -> Purchases:
 
 
 def _writable(rows: Records) -> Records:
-    """`copy`, which is slow for records."""
+    """A copy. numpy's own `copy` is slow for structured arrays."""
     return np.frombuffer(bytearray(rows.tobytes()), rows.dtype)

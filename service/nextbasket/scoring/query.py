@@ -26,7 +26,7 @@ class Query:
     cart: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     allow: tuple[str, ...] | None = None  # one store's assortment
-    due_within_days: float | None = None  # only the user's habits that are due by then, or overdue
+    due_within_days: float | None = None  # only the user's items that are due by then, or overdue
     fallback: bool = True  # whether a user with no baskets gets best sellers or nothing
     hour_known: bool = True  # False where the caller gave a date alone, and `at_us` is its midnight
     location: str | None = None  # where the visit is

@@ -17,7 +17,7 @@ _OFFERED_PLACES = np.array([0, 1, 2, np.iinfo(np.int32).max])  # in a group: its
 
 
 class VariantOffers:
-    """Goes by the model's order of best sellers, which is the same in every worker and changes with no write."""
+    """Picks each group's variants by the bundle's order of best sellers, which is fixed and alike in all workers."""
 
     def __init__(self, shop: Shop, vocabulary: Vocabulary) -> None:
         self._shop, self._vocabulary = shop, vocabulary

@@ -30,10 +30,10 @@ class Vocabulary:
         self.loyalty[:, self.category[:-1]] = tables.loyalty.T
 
     def follow(self, successors: Successors) -> None:
-        """From now on an heir is, to the model, whichever it knows best of the heir and its predecessors."""
+        """Gives each heir the lowest bundle_index, that of the best seller, among itself and its predecessors."""
         self.successors = successors
         self.item_rows = successors.current(self._rows[: self.tables.unknown])  # by item_index
-        self._bundle_index = np.full(len(self._item_table) + 1, self.unknown)  # the last serves items that appear later
+        self._bundle_index = np.full(len(self._item_table) + 1, self.unknown)  # later items clip to the last entry
         self._bundle_index[self._rows] = np.arange(len(self._rows))
         np.minimum.at(self._bundle_index, successors.heirs, self._bundle_index[successors.replaced])
 

@@ -15,12 +15,12 @@ _STRAY_SHARE = 0.01  # of the baskets may have wrong dates without making the sh
 
 @cache
 def faded(half_life_days: float, days_ago: int) -> float:
-    """A multiple of 2^-20, so that sums of counts that it multiplies are exact in any order."""
+    """A day's weight after decay. It is rounded to a multiple of 2^-20, so weighted sums are exact in any order."""
     return round(2 ** (20 - days_ago / half_life_days)) / 2**20
 
 
 class TradingDays:
-    """ "Today" is the latest trading day, and the recent ones before it are "closed"."""
+    """The latest trading day is called today, and the recent ones before it are the closed days."""
 
     def __init__(self, snapshot: Counts) -> None:
         self.today: int | None = None
@@ -54,7 +54,7 @@ class TradingDays:
         return self._closed_weights[key] / FULL_WEIGHT
 
     def fade(self, half_life_days: float) -> float:
-        """What the closed days are worth beside today."""
+        """The closed days' weight. It decays by one day as today's baskets reach the number of yesterday's."""
         yesterday = next((self._weights[DAYS][day] / FULL_WEIGHT for day in self.closed), 0)
         return float(2 ** (-min(1, self.baskets_today() / max(yesterday, 1)) / half_life_days))
 

@@ -21,7 +21,8 @@ PRIOR_BASKETS = 100  # recent shares shrink toward the long-run share as if by t
 PRIOR_RETURNING_BASKETS = 20  # and those among returning customers toward everyone's
 # Shares of recent baskets, with their half-lives in days.
 TRENDS = {"trend_0": 0.25, "trend_1": 1.0, "trend_4": 4.0, "trend_21": 21.0, "focus_trend": 3.0}
-RETURNING_TRENDS = {"returning_1": "trend_1", "returning_4": "trend_4", "returning_21": "trend_21"}  # and their priors
+# The same among returning customers, each with the trend that it shrinks toward.
+RETURNING_TRENDS = {"returning_1": "trend_1", "returning_4": "trend_4", "returning_21": "trend_21"}
 FIGURES = (
     "share",  # PA_all: of all baskets, those holding the item
     "focus_share",
@@ -29,9 +30,9 @@ FIGURES = (
     *RETURNING_TRENDS,
     "buyers",
     "returners",  # buyers who came back for it
-    "repeats",  # purchases after a buyer's first, and one more for the prior
-    "span_months",  # that those took, and the store's mean gap for the prior
-    "buyer_months",  # since the first purchase, summed over buyers, and one more
+    "repeats",  # purchases after a buyer's first, plus one as a prior
+    "span_months",  # the time that those repeats took, plus the shop's mean gap as a prior
+    "buyer_months",  # since the first purchase, summed over buyers, plus one
 )
 SHARES = slice(0, FIGURES.index("buyers"))
 

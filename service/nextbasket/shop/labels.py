@@ -16,7 +16,7 @@ class Labels:
         self._names: list[tuple[str, ...]] = [()]  # by code
         self._code_of: dict[tuple[str, ...], int] = {}
         self._codes_with: dict[str, list[int]] = {}
-        self._codes = np.zeros(1, np.int32)  # by row; the last entry, zero, serves every later row
+        self._codes = np.zeros(1, np.int32)  # by row; rows past the end read the last entry, which is zero
         self._masks: dict[tuple[str, ...], Mask] = {}
 
     def __contains__(self, name: object) -> bool:

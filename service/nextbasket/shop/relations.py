@@ -17,7 +17,7 @@ _Value = TypeVar("_Value")
 
 class Boosts:
     def __init__(self, by_row: dict[int, float]) -> None:
-        self._by_row = np.ones(max(by_row, default=-1) + 2)  # the last entry serves every later row
+        self._by_row = np.ones(max(by_row, default=-1) + 2)  # rows past the end read the last entry
         self._by_row[list(by_row)] = np.abs(list(by_row.values()))  # JSON has −0, and ranking reads the sign bit
         self.raised: Indices = (self._by_row > 1).nonzero()[0]
 

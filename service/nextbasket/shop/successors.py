@@ -19,7 +19,7 @@ class Successors:
         heir_of = _chain_ends(replaced_by)
         self.replaced = np.array(sorted(heir_of, key=heir_of.__getitem__), np.intp)
         self.heirs = np.array(sorted(heir_of.values()), np.intp)  # one for each of `replaced`
-        # In both of these the last entry, zero, serves every later row.
+        # In both of these, rows past the end read the last entry, which is zero.
         self._step_to_heir = np.zeros(self.replaced.max(initial=-1) + 2, np.intp)
         self._step_to_heir[self.replaced] = self.heirs - self.replaced
         self._predecessors = np.append(np.bincount(self.heirs), 0)  # how many each row has

@@ -20,7 +20,7 @@ class Variants:
         rows, groups = rows[shared[codes]], shared.cumsum()[codes[shared[codes]]]
         self.rows = rows[groups.argsort(kind="stable")]  # of every variant, a group after another
         self.starts: Indices = self.sizes.cumsum() - self.sizes  # by group, its place in `rows`
-        # The last entry serves every later row.
+        # Rows past the end read the last entry.
         self._groups = np.full(rows.max(initial=-1) + 2, NO_GROUP, np.intp)
         self._groups[rows] = groups
 

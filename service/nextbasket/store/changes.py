@@ -1,4 +1,4 @@
-"""Which slots were written lately, in one hash, so that an idle worker asks one question rather than one a shard."""
+"""Which slots were written lately, in one hash, so that an idle worker sends one command rather than one a shard."""
 
 import asyncio
 import os

@@ -20,7 +20,7 @@ from nextbasket.store.node import REPLICATION_INFO, Node, has_replicas
 from nextbasket.store.scripts import Arguments, Command, Script, shortened, spelled_out
 from nextbasket.store.tls import ClusterTLSConnection
 
-_PATIENCE = 15  # timeouts that a reply of many megabytes may take
+_PATIENCE = 15  # a reply of many megabytes may take this many times the usual timeout
 # A write for WAIT to follow. A full Redis lets it through, as it does any script that begins by deleting.
 _TOUCH = Script("redis.call('UNLINK', KEYS[1]) redis.call('SET', KEYS[1], '')")
 
@@ -132,7 +132,7 @@ class Router:
         return spelled_out(command) if isinstance(error, exceptions.NoScriptError) else command
 
     async def _ask(self, command: Command, error: exceptions.AskError, replicated: bool) -> Any:
-        """The keys have gone ahead to the slot's next owner."""
+        """Follows an ASK redirection: during a resharding, the keys are already on the slot's next owner."""
         words = spelled_out(command)[1]
         _, reply = await self._send(self._redirected(error), [("ASKING",), words], self._timeout_seconds, replicated)
         return reply

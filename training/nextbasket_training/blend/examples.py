@@ -50,12 +50,13 @@ class Batch(NamedTuple):
 class ExampleMaker:
     names: SignalNames
     matches: Matches
-    dates_only: bool  # the hour is then no signal, and in service would be far from all that the blend has seen
+    dates_only: bool  # the orders have no times of day, so the blend must learn to ignore the hour
 
     def examples(
         self, candidates: Candidates, truths: Sequence[Sequence[str]], sampling: np.random.Generator | None = None
     ) -> list[Example]:
-        signals, items = Signals(candidates, empg_threshold=0), candidates.shop.items  # no trained signal reads it
+        items = candidates.shop.items
+        signals = Signals(candidates, empg_threshold=0)  # no signal that is trained on reads the threshold
         true_cells = np.concatenate([n * len(items) + items.known(truth) for n, truth in enumerate(truths)])
         bought = np.isin(candidates.owner * len(items) + candidates.item_rows, true_cells, kind="sort")
         values, visits = signals.scaled(self.names.per_candidate), signals.scaled(self.names.per_visit).T.copy()
@@ -88,9 +89,10 @@ def batch_of(examples: Sequence[Example], device: torch.device) -> Batch:
 
 
 def with_strangers(candidates: Candidates, rng: np.random.Generator) -> Candidates:
-    """Makes a few customers the only buyers of what they buy again, and the model ignorant of it. Works in place.
+    """For a few customers, disguises the items that they buy again as new products. Works in place.
 
-    A new product looks so in service. A shop whose range never changed would otherwise teach that rare means noise.
+    Such an item has no other buyer, and the network does not know it. Without these examples, a shop whose range never
+    changed would teach the blend that rare items are noise.
     """
     chosen = rng.random(len(candidates.queries)) < _STRANGER_SHARE
     own = np.flatnonzero(chosen[candidates.buyer] & (candidates.bought["count"] > 1))

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nextbasket.customers.statistics import Array
+from nextbasket.arrays import Floats, Indices
 from nextbasket.model.train_options import LossName, TrainOptions
 from nextbasket.scoring.correlation import Neighbours
 from nextbasket_training.corpus import Corpus, best_sellers, corpus_of
@@ -40,9 +40,9 @@ class FittedNetwork:
     item_ids: list[str]
     correlation: Neighbours
     companions: Neighbours
-    gamma_prior: Array
-    taste: Array
-    rhythm: Array
+    gamma_prior: Floats
+    taste: Floats
+    rhythm: Floats
 
 
 def loss_of(options: TrainOptions) -> LossName:
@@ -163,7 +163,7 @@ class Trainer:
 class _Run:
     """One network with its optimiser. Every process draws the same batches and takes its share of each.
 
-    Each step shakes the rows of the items in it, so what is used is `average`, the mean of the recent weights.
+    Single steps make the items' weights noisy, so the result is `average`, the mean of the recent weights.
     """
 
     def __init__(
@@ -206,7 +206,7 @@ class _Run:
         return _ItemSample(*(torch.from_numpy(each).to(self._team.device) for each in (item_index, stands_for)))
 
 
-def _validation_rows(corpus: Corpus, end: int) -> list[Array]:
+def _validation_rows(corpus: Corpus, end: int) -> list[Indices]:
     rows = np.flatnonzero((corpus.position >= end) & (corpus.earlier > 0))
     rows = rows[np.argsort(corpus.position[rows])][: 10 * VALIDATION_BASKETS]
     rows = rows[:: len(rows) // VALIDATION_BASKETS + 1]  # spread over days, since one promotion can rule a day

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nextbasket.customers.statistics import Array
+from nextbasket.arrays import Indices, Integers
 from nextbasket.scoring.correlation import Neighbours, spread_entries
 from nextbasket_training.corpus import Corpus
 
@@ -20,7 +20,7 @@ class Batch(NamedTuple):
     steps: Tensor  # (targets,) the baskets after which the next one is predicted
     target: Tensor  # (lines,) which target each line of those next baskets belongs to
     item_index: Tensor  # (lines,)
-    sizes: Array  # (targets,)
+    sizes: Integers  # (targets,)
 
 
 class Windows:
@@ -29,7 +29,7 @@ class Windows:
     def __init__(self, corpus: Corpus, correlation: Neighbours, device: torch.device) -> None:
         self._corpus, self._correlation, self._device = corpus, correlation, device
 
-    def for_training(self, end: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    def for_training(self, end: int, rng: np.random.Generator) -> tuple[Indices, Indices]:
         """Covers every returning user's basket before this position once, cut at random places, in random order."""
         corpus, user = self._corpus, self._corpus.user
         targets = np.flatnonzero((corpus.position < end) & (corpus.earlier > 0))
@@ -40,11 +40,11 @@ class Windows:
         order = rng.permutation(len(opens))
         return (targets[opens] - 1)[order], np.diff(opens, append=len(targets))[order]
 
-    def before(self, rows: Array) -> tuple[Array, Array]:
+    def before(self, rows: Indices) -> tuple[Indices, Indices]:
         lengths = np.minimum(self._corpus.earlier[rows], WINDOW)
         return rows - lengths, lengths
 
-    def batch(self, starts: Array, lengths: Array, last_only: bool = False) -> Batch:
+    def batch(self, starts: Indices, lengths: Indices, last_only: bool = False) -> Batch:
         sequence, step = np.nonzero(np.arange(WINDOW) < lengths[:, None])
         rows, slots = starts[sequence] + step, sequence * WINDOW + step
         lines = self._corpus.baskets[rows].tocoo()
@@ -59,6 +59,6 @@ class Windows:
         return Batch(inputs, len(starts), steps, target, item_index, self._corpus.sizes[rows + 1])
 
 
-def runs(lengths: Array, targets: int) -> Iterator[Array]:
+def runs(lengths: Indices, targets: int) -> Iterator[Indices]:
     """Divides windows into consecutive runs of about this many targets."""
     yield from np.split(np.arange(len(lengths)), np.flatnonzero(np.diff((np.cumsum(lengths) - 1) // targets)) + 1)

@@ -14,7 +14,7 @@ from nextbasket.api.inputs.recommendations import DueDays, Score, WithinDays, fi
 from nextbasket.experiments.experiment import Arm
 from nextbasket.scoring.query import Mode, Strategy
 
-_ROUNDING = 0.011  # three shares of 0.33 make a whole
+_ROUNDING = 0.011  # tolerance on the sum of the shares, so that three times 0.33 passes
 ExperimentName = Annotated[SegmentId, Path(description="The experiment's name, percent-encoded.", examples=["emails"])]
 
 

@@ -34,7 +34,7 @@ class ExperimentAnswers:
         queries = self._queries(experiment, query)
         if user_id is None:
             return _labelled(await ask(Ask(None, queries[CONTROL], at_given)), experiment.arms[CONTROL])
-        # Nearly every question is a repeat, in the arm of the hash. The one read that any answer needs confirms that.
+        # Most users are already exposed, in the arm that their id hashes to. Assume so: the answer's read checks it.
         arm = experiment.assign(user_id)
         try:
             answer = await ask(Ask(user_id, queries[arm], at_given, Placement(experiment.salt, arm)))
@@ -73,7 +73,7 @@ class ExperimentAnswers:
         return [arms[experiment][user_id] for experiment, user_id in wanted]
 
     async def _expose(self, experiment: Experiment, user_ids: Sequence[str]) -> dict[str, int]:
-        """Gives each user's arm. An exposure is dated by the clock, whatever time the question is about."""
+        """Gives each user's arm. An exposure is dated by the clock, not by the query's `at`."""
 
         def expose(draft: Draft) -> int:
             record = draft.record

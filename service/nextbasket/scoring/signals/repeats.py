@@ -8,7 +8,7 @@ from nextbasket.scoring.signals.group import Signals, Values, group
 _FADING = ("baskets_1", "baskets_3", "baskets_12", "baskets_50", "focus")  # see `statistics.FADING`
 SCALES = dict.fromkeys(_FADING, 0.02) | {
     "count": 0.3,
-    "baskets_since_last": 0.3,  # with the coming one, as in the next
+    "baskets_since_last": 0.3,  # this and the next signal count the coming basket too
     "baskets_since_first": 0.3,
     "lines_since_last": 1.0,
     "last_gap_baskets": 0.5,  # 32 where the last 32 baskets hold no earlier purchase

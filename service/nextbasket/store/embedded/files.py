@@ -22,7 +22,7 @@ class Files:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.log = folder / "server.log"
-        # There while the server is stopped, if its files hold nothing that has been deleted.
+        # Exists while the server is stopped, if its files hold no data of deleted customers.
         self.purged_flag = folder / "purged"
 
     def exist(self) -> bool:

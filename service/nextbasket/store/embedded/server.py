@@ -71,7 +71,7 @@ class Server:
             yield
 
     def start(self, after_death: bool = False) -> None:
-        """Unless it runs already. Returns once it answers."""
+        """Starts the server unless it is running, and returns once it answers."""
         purged = True
         with self.lock_file("server") as held:
             if try_lock(held):
@@ -79,7 +79,7 @@ class Server:
                 self.files.purged_flag.unlink(missing_ok=True)
                 self._spawn(held, after_death)
         self._await_answer()
-        if not purged:  # its last run may have ended between a deletion and the rewrite, so count one
+        if not purged:  # its files may still hold a deleted customer; any DEL makes `Upkeep` rewrite them
             with suppress(redis.RedisError), self.client() as client:
                 client.delete(_NO_SUCH_KEY)
 
