@@ -26,7 +26,7 @@ def require_usable(name: str, info: Mapping[str, str]) -> None:
         )
     if info.get("loading") == "1":  # meanwhile it shows no append-only file, whatever its settings
         raise still_loading(name)
-    # The volatile-* policies evict only keys with an expiry, and the store sets none.
+    # The volatile-* policies evict only keys with an expiry, and no history has one.
     if info.get("maxmemory_policy", "").startswith("allkeys"):
         raise StoreRefusedError(
             f"{name} may evict order history; put `maxmemory-policy noeviction` in its configuration."
