@@ -39,7 +39,7 @@ def with_leads(results, precision, ndcg, default_strategy="learned"):
         lead={"precision": precision, "ndcg": ndcg},
     )
     strategies = {"learned": {10: ours}, "frequency": {10: theirs}, "popular": {10: theirs}}
-    return replace(results, strategies=strategies, default_strategy=default_strategy)
+    return replace(results, baskets=1_000, strategies=strategies, default_strategy=default_strategy)
 
 
 @pytest.mark.parametrize(
@@ -60,6 +60,11 @@ def with_leads(results, precision, ndcg, default_strategy="learned"):
 def test_the_verdict_says_who_wins_and_by_how_much(results, precision, ndcg, title, size):
     finding = findings(with_leads(results, precision, ndcg), 10)[0]
     assert title in finding.title and size in finding.sentences[0]
+
+
+def test_a_handful_of_orders_gives_no_verdict(results):
+    finding = findings(replace(with_leads(results, AHEAD, AHEAD), baskets=6), 10)[0]
+    assert finding.outcome == "level" and "only 6 test orders" in finding.title
 
 
 def test_a_model_that_training_set_aside_is_said_to_lose(results):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from nextbasket_training.backtest.comparison import MIN_BASKETS
 from nextbasket_training.backtest.forecasts import MAILED_SHARE, MODEL, MOST_CUSTOMERS, ForecastResults
 from nextbasket_training.backtest.results import BASELINE, AtK, Lead, Period, Results
 
@@ -62,7 +63,7 @@ def method(results: Results, sources: Sequence[str], by_time: bool) -> list[str]
     else:
         sentences = [
             f"The model was tested on each customer's last order: {future}. It learned from their other {history}.",
-            "The two periods overlap, so the model has seen other customers' later orders, as no live shop could. "
+            "Where the periods overlap, the model has seen other customers' later orders, as no live shop could. "
             "Use this split to compare with papers, and the split by time to decide.",
         ]
     earlier = _counted(results.min_history, "earlier order")
@@ -76,6 +77,13 @@ def _suggestions(results: Results, k: int) -> Finding:
     by_count, by_rank = _outcome(ours.lead["precision"]), _outcome(ours.lead["ndcg"])
     clear = {by_count, by_rank} - {"level"}
     outcome: Outcome = clear.pop() if len(clear) == 1 else "level"
+    title, advice = _TITLES[outcome], _ADVICE[outcome] if results.default_strategy != BASELINE else ""
+    if results.baskets < MIN_BASKETS:
+        outcome, title = (
+            "level",
+            f"With only {_counted(results.baskets, 'test order')}, it is too early to judge the model",
+        )
+        advice = f"A verdict takes {MIN_BASKETS} orders of returning customers: export a longer period."
     lists = {"Model": ours, "Most bought": theirs, "Best sellers": results.strategies["popular"][k]}
     hits = {name: k * at_k.metrics["precision"] for name, at_k in lists.items()}
     sentences = [
@@ -87,10 +95,10 @@ def _suggestions(results: Results, k: int) -> Finding:
         f"At least one suggestion was bought in {ours.metrics['hit_rate']:.0%} of the orders, against "
         f"{theirs.metrics['hit_rate']:.0%}.",
         _fallback(results.default_strategy),
-        _ADVICE[outcome] if results.default_strategy != BASELINE else "",
+        advice,
     ]
     figures = [Figure(name, bought, f"{bought:.2f}") for name, bought in hits.items()]
-    return Finding(outcome, _TITLES[outcome], list(filter(None, sentences)), f"Bought, of {k} suggested", figures)
+    return Finding(outcome, title, list(filter(None, sentences)), f"Bought, of {k} suggested", figures)
 
 
 def _difference(ours: AtK, theirs: AtK, outcome: Outcome) -> str:
