@@ -152,6 +152,7 @@ class CustomerDeleted(Struct, frozen=True):
     alias: str | None
     user_id: str | None = None
     order_aliases: tuple[str, ...] = ()
+    may_be_merge: bool = False  # the platform also sends this for a customer whom it merges into another
 
 
 Event = (

@@ -17,7 +17,7 @@ from nextbasket.store.keys import SHARDS, Shard, shard_of
 from nextbasket.store.router import Router
 from nextbasket.store.scripts import Command
 
-_BUCKET_LENGTH, _SALT_BYTES, _ZEROS = 4, 12, bytes(12)
+_BUCKET_LENGTH, SALT_BYTES, _ZEROS = 4, 12, bytes(12)
 _MARKS_AT_ONCE = 1_000
 
 
@@ -28,14 +28,14 @@ class Departure(NamedTuple):
 
 
 def mark_of(user_id: str, departure: Departure) -> bytes:
-    salt = os.urandom(_SALT_BYTES)
-    return _bucket(user_id) + salt + _masked(_ZEROS + msgspec.msgpack.encode(departure), salt, user_id)
+    salt = os.urandom(SALT_BYTES)
+    return _bucket(user_id) + salt + masked(_ZEROS + msgspec.msgpack.encode(departure), salt, user_id)
 
 
 def departures_in(marks: Iterable[bytes], user_id: str) -> list[Departure]:
     """Those of the marks that are this user's, oldest first."""
-    salt_end = _BUCKET_LENGTH + _SALT_BYTES
-    unmasked = (_masked(mark[salt_end:], mark[_BUCKET_LENGTH:salt_end], user_id) for mark in marks)
+    salt_end = _BUCKET_LENGTH + SALT_BYTES
+    unmasked = (masked(mark[salt_end:], mark[_BUCKET_LENGTH:salt_end], user_id) for mark in marks)
     own = (data.removeprefix(_ZEROS) for data in unmasked if data.startswith(_ZEROS))
     return sorted((msgspec.msgpack.decode(data, type=Departure) for data in own), key=lambda each: each.at_us)
 
@@ -53,7 +53,7 @@ def marks_command(user_id: str) -> Command:
 
 
 class Departures:
-    """All marks at once, for backups. A user's own are read and written together with the user."""
+    """Apart from these calls, a user's marks are read and written together with the user."""
 
     def __init__(self, router: Router) -> None:
         self._router = router
@@ -72,12 +72,21 @@ class Departures:
         members = [word for mark in marks for word in (0, mark)]
         await self._router.write([(shard.slot, ("ZADD", shard.departures, *members))])
 
+    async def withdraw_forgetting(self, user_id: str, since_us: int) -> None:
+        shard, marks = shard_of(user_id), await self._router.one(marks_command(user_id))
+        withdrawn = [
+            mark
+            for mark in marks
+            if any(each.account_id is None and each.at_us >= since_us for each in departures_in([mark], user_id))
+        ]
+        await self._router.write([(shard.slot, ("ZREM", shard.departures, mark)) for mark in withdrawn])
+
 
 def _bucket(user_id: str) -> bytes:
     return shake_256(user_id.encode()).hexdigest(_BUCKET_LENGTH // 2).encode()
 
 
-def _masked(data: bytes, salt: bytes, user_id: str) -> bytes:
+def masked(data: bytes, salt: bytes, secret: str) -> bytes:
     """Its own inverse."""
-    mask = shake_256(salt + user_id.encode()).digest(len(data))
+    mask = shake_256(salt + secret.encode()).digest(len(data))
     return (int.from_bytes(data) ^ int.from_bytes(mask)).to_bytes(len(data))

@@ -42,6 +42,9 @@ class Shard:
     def timeline(self, user_id: str) -> str:
         return f"{self.prefix}t:{user_id}"
 
+    def held(self, digest: str) -> str:
+        return f"{self.prefix}held:{digest}"
+
     @property
     def users(self) -> str:
         return self.prefix + "users"

@@ -7,6 +7,7 @@ from nextbasket.store import keys
 from nextbasket.store.departures import Departures
 from nextbasket.store.experiments import Experiments
 from nextbasket.store.formats import Formats
+from nextbasket.store.held import HeldLists
 from nextbasket.store.items import Items
 from nextbasket.store.ledger import Ledger
 from nextbasket.store.links import Links
@@ -29,7 +30,7 @@ class Store:
         self.users, self.ledger, self.items = Users(self._router), Ledger(self._router), Items(self._router)
         self.changes, self.maintenance = self._router.changes, Maintenance(self._router)
         self.departures, self.links = Departures(self._router), Links(self._router)
-        self.experiments = Experiments(self._router)
+        self.experiments, self.held = Experiments(self._router), HeldLists(self._router)
         self.formats, self._upgrade, self._upgrading = Formats(self._router), upgrade, asyncio.Lock()
 
     async def connect(self) -> None:

@@ -1,21 +1,21 @@
-"""A platform's customers: whom an order belongs to, changed emails, merges and deletions."""
+"""A platform's customers: whom an order belongs to, and changed emails."""
 
 from msgspec.structs import replace
 
-from nextbasket.engine.clock import now_us
 from nextbasket.engine.submissions import owners
 from nextbasket.engine.webhooks import customer_links as rules
+from nextbasket.engine.webhooks.deleted_customers import DeletedCustomers
 from nextbasket.engine.webhooks.identities import Identities
 from nextbasket.engine.webhooks.people import People
 from nextbasket.engine.writer import Writer
-from nextbasket.platforms.events import CustomerDeleted, CustomersMerged, IgnoredError, Sighting
+from nextbasket.platforms.events import IgnoredError, Sighting
 from nextbasket.store.link_types import CustomerLink, digest
 from nextbasket.store.reads import Wanted
 
 
 class CustomerEvents:
-    def __init__(self, writer: Writer, people: People, identities: Identities) -> None:
-        self._writer, self._people, self._identities = writer, people, identities
+    def __init__(self, writer: Writer, people: People, identities: Identities, deleted: DeletedCustomers) -> None:
+        self._writer, self._people, self._identities, self._deleted = writer, people, identities, deleted
 
     async def buyer(self, user_id: str, sighting: Sighting | None, ordered_us: int) -> str | None:
         """Who has an order that was placed under this id. None where they have been forgotten since."""
@@ -24,8 +24,8 @@ class CustomerEvents:
             return owner_id
         key, link = await self._identities.kept(digest(sighting.alias))
         if link.forgotten_us and ordered_us <= link.forgotten_us:
-            is_earlier_email = sighting.role != "contact" and digest(owner_id) not in rules.persons_of(link)
-            await self._identities.forget(key, [owner_id] if is_earlier_email else [])
+            if sighting.role != "contact" and digest(owner_id) not in rules.persons_of(link):
+                await self._forget_too(sighting.alias, key, owner_id)
             return None
         link = await self._see(key, link, sighting, owner_id, ordered_us)
         if user_id == sighting.alias or (digest(user_id) in link.merged and sighting.at_us <= link.account_us):
@@ -41,29 +41,18 @@ class CustomerEvents:
         if not owner_id or (not first_owner_id and not await self._writer.users.basket_counts([owner_id])):
             raise IgnoredError("forgotten_customer")
         if link.is_gone:
-            was_theirs = sighting.role == "account" and sighting.at_us <= (link.forgotten_us or 0)
-            await self._identities.forget(key, [owner_id] if was_theirs else [])
+            if sighting.role == "account" and sighting.at_us <= (link.forgotten_us or 0):
+                await self._forget_too(sighting.alias, key, owner_id)
             raise IgnoredError("forgotten_customer")
         await self._see(key, link, sighting, owner_id)
         if await owners(self._writer, [(owner_id, sighting.at_us)]) == [None]:  # forgotten meanwhile
             await self._people.unlink(owner_id)
 
-    async def merge(self, merge: CustomersMerged) -> None:
-        (kept_key, _), key = await self._identities.kept(digest(merge.kept_alias)), digest(merge.deleted_alias)
-        if kept_key != key:
-            await self._identities.edit(key, lambda link: replace(link, merged_into=link.merged_into or kept_key))
-
-    async def delete(self, deletion: CustomerDeleted) -> None:
-        """The link is marked first, so that an order cannot add an email that is then missed."""
-
-        def mark(link: CustomerLink) -> CustomerLink:
-            # A merge also deletes a customer, whose orders live on.
-            return link if link.merged_into else replace(link, forgotten_us=now_us(), returned=False)
-
-        if deletion.alias:
-            await self._identities.edit(digest(deletion.alias), mark)
-        if deletion.user_id:
-            await self._people.forget(deletion.user_id)
+    async def _forget_too(self, alias: str, key: str, user_id: str) -> None:
+        """An email that a forgotten customer turns out to have had."""
+        if await self._deleted.read(alias) and await self._identities.unshared(key, [user_id]):
+            await self._deleted.add(alias, [await self._deleted.copy_of(user_id)])
+        await self._identities.forget(key, [user_id])
 
     async def _see(
         self, key: str, link: CustomerLink, sighting: Sighting, owner_id: str, ordered_us: int = 0

@@ -60,10 +60,12 @@ class Identities:
         return await self.edit(key, after, [guest_id, owner_id])
 
     async def forget(self, key: str, user_ids: Iterable[str]) -> None:
-        """Spares an email that another customer now has."""
-        for user_id in dict.fromkeys(user_ids):
-            if not await self._is_shared(digest(user_id), key):
-                await self._people.forget(user_id)
+        for user_id in await self.unshared(key, user_ids):
+            await self._people.erase(user_id)
+
+    async def unshared(self, key: str, user_ids: Iterable[str]) -> list[str]:
+        """Without any email that another customer now has."""
+        return [each for each in dict.fromkeys(user_ids) if not await self._is_shared(digest(each), key)]
 
     async def _is_shared(self, person: str, key: str) -> bool:
         others = set((await self._links.get(Person, person)).customers) - {key}

@@ -6,6 +6,7 @@ from functools import partial
 from nextbasket.engine import edits, merging
 from nextbasket.engine.clock import now_us
 from nextbasket.engine.submissions import owners
+from nextbasket.engine.webhooks.deleted_customers import DeletedCustomers
 from nextbasket.engine.webhooks.hand_over import handed_over
 from nextbasket.engine.writer import Writer
 from nextbasket.store.link_types import AnyLink, CustomerLink, OrderLink, OrderName, Person, digest
@@ -13,8 +14,8 @@ from nextbasket.store.links import Links
 
 
 class People:
-    def __init__(self, links: Links, writer: Writer) -> None:
-        self._links, self._writer = links, writer
+    def __init__(self, links: Links, writer: Writer, deleted: DeletedCustomers) -> None:
+        self._links, self._writer, self._deleted = links, writer, deleted
 
     async def register(self, user_ids: Iterable[str], customers: Collection[str] = ()) -> None:
         """Comes before any link to these users is written, so that forgetting finds every link."""
@@ -34,6 +35,12 @@ class People:
         return {key: person.user_id for key, person in found.items() if person.user_id}
 
     async def forget(self, user_id: str) -> bool:
+        """For good. Returns whether the user was known."""
+        await self._deleted.discard(user_id)
+        return await self.erase(user_id)
+
+    async def erase(self, user_id: str) -> bool:
+        """Leaves a copy that `DeletedCustomers` may hold."""
         # Before, since only the history leads to the orders' links; and after, for a delivery that came between.
         await self.unlink(user_id)
         was_known = await self._writer.edit_one(user_id, (), edits.forget)

@@ -40,11 +40,12 @@ def _customers_merged(body: bytes) -> CustomersMerged:
     return CustomersMerged(merge.admin_graphql_api_customer_kept_id, merge.admin_graphql_api_customer_deleted_id)
 
 
-def _customer_deleted(customer: Customer, order_numbers: list[int]) -> CustomerDeleted:
+def _customer_deleted(customer: Customer, order_numbers: list[int], *, may_be_merge: bool = False) -> CustomerDeleted:
     return CustomerDeleted(
         alias("shopify", "Customer", customer.id) if customer.id else None,
         usable_id(ids.customer_id(customer.email, customer.phone)),
         tuple(alias("shopify", "Order", number) for number in order_numbers),
+        may_be_merge,
     )
 
 
@@ -69,7 +70,7 @@ _TOPICS: dict[str, Callable[[bytes], Event]] = {
     "customers/create": _customer_changed,
     "customers/update": _customer_changed,
     "customers/merge": _customers_merged,
-    "customers/delete": lambda body: _customer_deleted(decode(body, Customer), []),
+    "customers/delete": lambda body: _customer_deleted(decode(body, Customer), [], may_be_merge=True),
     "customers/redact": _customer_redacted,
 }
 
