@@ -73,6 +73,27 @@ def test_shopifys_own_ids_hold_orders_together_and_an_expired_one_is_not_cancell
     assert read(SHOPIFY).platform_ids == {"#1": "71", "#2": "72"}
 
 
+@pytest.mark.parametrize(
+    ("subtotal", "order_discount", "line_discount", "prices"),
+    [
+        pytest.param(27, 3, 0, [9, 4.5], id="a code for the order"),
+        pytest.param(30, 4, 0, [10, 5], id="free shipping"),
+        pytest.param(20, 10, 10, [5, 5], id="a discount on one line"),
+        pytest.param(10, 24, 10, [2.5, 2.5], id="all three"),
+        pytest.param(20, 0, 0, [10, 5], id="a subtotal that an edit lowered"),
+    ],
+)
+def test_shopifys_discount_on_an_order_is_shared_among_its_lines(read, subtotal, order_discount, line_discount, prices):
+    text = (
+        "Name,Email,Subtotal,Discount Amount,Created at,"
+        "Lineitem quantity,Lineitem name,Lineitem price,Lineitem discount\n"
+        f"#1,a@b.c,{subtotal},{order_discount},2024-01-15,2,Jam,10.00,{line_discount}\n"
+        "#1,a@b.c,,,2024-01-15,2,Tea,5.00,0\n"
+        "#2,a@b.c,0,7,2024-01-16,1,Tea,7.00,0\n"
+    )
+    assert read(text).lines["price"].to_list() == [*prices, 0]
+
+
 def test_woocommerces_erased_customers_are_not_one_customer(read):
     rows = "1,2024-01-15,deleted@site.invalid,T\n2,2024-01-15,a@b.c,T\n"
     assert read("Order Number,Order Date,Email (Billing),SKU\n" + rows).skip_reasons == {"no customer": 1}

@@ -64,6 +64,12 @@ def test_a_price_is_what_one_unit_cost_after_the_lines_discount():
     assert with_line(WOOCOMMERCE.order(ORDER), total="7.00").event().state.lines[0].price == 3.5
 
 
+def test_a_line_bears_its_share_of_the_orders_discount_and_its_own_only_once():
+    shares = [{"amount": "3.00"}, {"amount": "1.00"}]
+    delivery = with_line(SHOPIFY.order(ORDER), price="5.00", total_discount="3.00", discount_allocations=shares)
+    assert delivery.event().state.lines[0].price == 3
+
+
 def test_a_sale_at_the_till_goes_by_its_phone_and_has_a_location():
     event = SHOPIFY.order(Order(1, "", {"tea": 1})).having(phone="+1 555 555 0100", location_id=5).event()
     assert (event.user_id, event.state.location) == ("+15555550100", "5")

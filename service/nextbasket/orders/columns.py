@@ -42,7 +42,7 @@ def order_columns(header: Sequence[str], options: ReadOptions, chosen: _Chosen =
         _let_names_stand_in(columns)
     if "user" not in wanted and "phone" in columns:
         columns.setdefault("user", columns["phone"])
-    roles = (*NAMES, "status", "spare_item", "phone", "discount", "platform_id")
+    roles = (*NAMES, "status", "spare_item", "phone", "discount", "order_discount", "subtotal", "platform_id")
     unused = _roles_without_use(columns)
     return {role: columns[role] for role in roles if role in columns and role not in unused}
 

@@ -14,6 +14,8 @@ def layout(export: Export) -> Layout | None:
         "phone": phone,
         "variant": None,  # is in the line's name
         "discount": export.name("lineitemdiscount"),
+        "order_discount": export.name("discountamount"),
+        "subtotal": export.name("subtotal"),
     }
     # Its numbers have their country code, but a spreadsheet drops the +.
     cells = {phone: export.text("phone").str.replace(r"^(\d+)$", "+$1")} if phone else {}

@@ -14,6 +14,10 @@ class Customer(Struct):
     updated_at: datetime | None = None
 
 
+class DiscountAllocation(Struct):
+    amount: Amount = 0
+
+
 class LineItem(Struct):
     id: Number = 0
     sku: str | None = None
@@ -24,6 +28,7 @@ class LineItem(Struct):
     current_quantity: Amount | None = None
     price: Amount | None = None
     total_discount: Amount | None = None
+    discount_allocations: list[DiscountAllocation] | None = None  # its own discounts, and its share of the order's
     variant_inventory_management: str | UnsetType | None = UNSET  # null: not tracked
 
 

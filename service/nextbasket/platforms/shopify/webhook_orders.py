@@ -83,8 +83,9 @@ def _item_id(line: bodies.LineItem) -> str | None:
 def _line(line: bodies.LineItem, item_id: str) -> Line:
     left = line.quantity if line.current_quantity is None else line.current_quantity
     price = line.price
-    if price and line.total_discount and line.quantity:
-        price = max(0, price - line.total_discount / line.quantity)
+    discount = max(line.total_discount or 0, sum(each.amount for each in line.discount_allocations or ()))
+    if price and price > 0 and discount and line.quantity:
+        price = max(0, price - discount / line.quantity)
     return Line(line.id, item_id, line.quantity, left, price)
 
 
