@@ -100,3 +100,13 @@ async def test_the_first_backup_format_still_restores(engine, tmp_path):
     await engine.live_shop.catch_up()
     assert await history(engine, "anna") == [basket("1", 0, "tea")]
     assert engine.items(["tea"]) == [ItemFacts("tea", "Tea", recommendable=False)]
+
+
+async def test_a_restore_leaves_out_a_successor_that_would_close_a_circle(engine, start_redis, tmp_path):
+    async with opened(start_redis().url) as source:
+        await source.update_items([ItemFacts("a", "Old", replaced_by="b"), ItemFacts("x", replaced_by="a")])
+        await write_backup(source, tmp_path / "shop.gz")
+    await engine.update_items([ItemFacts("b", replaced_by="a")])
+    await restore_backup(engine, tmp_path / "shop.gz", merge=True)
+    stored = {item.item_id: (item.name, item.replaced_by) async for items in engine.store.items.all() for item in items}
+    assert stored == {"a": ("Old", None), "b": (None, "a"), "x": (None, "a")}

@@ -4,6 +4,8 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from nextbasket.errors import InvalidInputError
 from nextbasket.shop.item import ItemFacts, check_attributes
 from nextbasket.shop.stored_item import StoredItem, pack_item, unpack_item
@@ -57,6 +59,13 @@ class Page(NamedTuple):
     restarted: bool  # Redis was emptied or lost a write, so the pages begin again with the first item
 
 
+class CircleError(InvalidInputError):
+    def __init__(self, item_ids: Sequence[str]) -> None:
+        circle = " → ".join(map(repr, item_ids[:10]))
+        super().__init__("replaced_by", f"These items would replace each other: {circle}.")
+        self.item_ids = item_ids
+
+
 class Items:
     def __init__(self, router: Router) -> None:
         self._router = router
@@ -86,7 +95,17 @@ class Items:
         await self._edit([item_id], StoredItem.without_facts, {})
 
     async def restore(self, backup: Sequence[StoredItem]) -> None:
+        """What is stored wins, so a successor that would close a circle is left out."""
         by_id = {item.item_id: item for item in backup}
+        stored = await self._read([item_id for item_id, item in by_id.items() if item.replaced_by])
+        gained = {
+            item_id: by_id[item_id].replaced_by or ""
+            for item_id, data in stored.items()
+            if not data or unpack_item(data).replaced_by is None
+        }
+        while closing := await self._closing_a_circle(gained):
+            by_id[closing] = replace(by_id[closing], replaced_by=None)
+            del gained[closing]
         await self._edit(list(by_id), lambda item: item.filled_from(by_id[item.item_id]), {})
 
     async def all(self) -> AsyncIterator[list[StoredItem]]:
@@ -130,6 +149,14 @@ class Items:
         (written,) = await self._router.write([_WRITE(keys.SHOP_SLOT, _KEYS, writes)])
         return bool(written)
 
+    async def _closing_a_circle(self, successors: Mapping[str, str]) -> str | None:
+        """One of the items whose new successor would."""
+        try:
+            await self._read_chains(successors, successors)
+        except CircleError as circle:
+            return min(successors.keys() & circle.item_ids, default=None)
+        return None
+
     async def _read(self, item_ids: Sequence[str]) -> dict[str, bytes]:
         """Empty bytes for an item that is not stored."""
         stored = await self._router.one((keys.SHOP_SLOT, ("HMGET", keys.ITEMS, *item_ids))) if item_ids else []
@@ -149,6 +176,5 @@ class Items:
         try:
             TopologicalSorter({item_id: [successor] for item_id, successor in links.items() if successor}).prepare()
         except CycleError as error:
-            circle = " → ".join(map(repr, error.args[1][::-1][:10]))
-            raise InvalidInputError("replaced_by", f"These items would replace each other: {circle}.") from None
+            raise CircleError(error.args[1][::-1]) from None
         return stored
