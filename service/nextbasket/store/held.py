@@ -18,7 +18,7 @@ _APPEND = Script("""
 for at = 2, #ARGV do redis.call('RPUSH', KEYS[1], ARGV[at]) end
 redis.call('EXPIRE', KEYS[1], ARGV[1], 'NX')
 """)
-_UNLOCK = Script("if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end")
+_UNLOCK = Script("if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('UNLINK', KEYS[1]) end")
 
 
 class HeldLists:
@@ -38,7 +38,7 @@ class HeldLists:
 
     async def delete(self, name: str) -> None:
         slot, key = _place(name)
-        await self._router.write([(slot, ("DEL", key))])
+        await self._router.write([(slot, ("DEL", key))])  # a DEL makes the embedded server rewrite its file
 
     @asynccontextmanager
     async def locked(self, name: str) -> AsyncIterator[None]:
