@@ -32,6 +32,18 @@ CASES = {
         "--status-column 'Phase'",
         (1, 1, 1),
     ),
+    "yes or no that may mean a purchase": (
+        [f"{HEAD},is_test\na,1,2024-01-15,tea,0\nb,2,2024-01-15,tea,1\n"],
+        "is_test",
+        "--ignore-column 'is_test'",
+        (2, 2, 2),
+    ),
+    "status whose name is half known": (
+        [f"{HEAD},Stav zásilky\na,1,2024-01-15,tea,Doručena\nb,2,2024-01-15,tea,Vrácena\n"],
+        "Stav zásilky",
+        "--ignore-column 'Stav zásilky'",
+        (2, 2, 2),
+    ),
     "list": (
         ["user,date,product\na,2024-01-15,oats; jam\nb,2024-01-15,jam\n"],
         "product",
@@ -154,3 +166,14 @@ def test_the_summary_ends_with_returning_customers_best_sellers_and_fees(read):
     *_, share, _, first, _, fee = read(f"{HEAD},product_name\n{rows}").describe().splitlines()
     assert (share, first.strip()) == ("Customers who ordered twice or more: 50%.", "3  'T' ('Tea')")
     assert "'R' ('Package protection') is in 33% of orders and looks like a fee" in fee
+
+
+def test_a_column_of_yes_and_no_can_be_named_as_the_status(read):
+    text = f"{HEAD},purchased\na,1,2024-01-15,tea,0\nb,2,2024-01-15,tea,1\n"
+    orders = read(text, status_column="purchased", purchase_status=("1",), skip_status=("0",))
+    assert orders.lines["user_id"].to_list() == ["b"]
+
+
+def test_a_line_with_a_date_of_return_is_no_purchase(read):
+    rows = "a,1,2024-01-15,tea,\na,1,2024-01-15,jam,2024-01-20 10:00\na,1,2024-01-15,oats,0000-00-00\n"
+    assert read(f"{HEAD},returned_at\n{rows}").lines["item_id"].to_list() == ["oats", "tea"]

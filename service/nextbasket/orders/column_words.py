@@ -11,7 +11,8 @@ _SYNONYMS = {
         user household visitor consumer comprador acheteur usuario utilisateur 客户 用户 顧客""",
     "order": """orders pedido commande ordine bestellung bestell auftrag bestelling bestel ordre zamowienia invoice
         factura facture fattura rechnung factuur receipt ticket basket transaction trans txn sale sales venta venda
-        vente purchase compra beleg bon bill 订单 注文""",
+        vente purchase compra beleg bon bill 订单 注文
+        objednavka objednavky tilaus tilauksen siparis rendeles comanda comenzii encomenda pesanan заказ заказа 주문""",
     "product": """products items prod item article artikel producto produto produit prodotto articulo articolo
         produkt produktu listing lineitem variant 商品""",
     "id": "no nr n num number numero nummer code codigo codice cod key ref reference nro uid uuid 编号 番号",
@@ -22,7 +23,8 @@ _SYNONYMS = {
         antal antall ilosc mnozstvi units unidades pcs pieces miktar adet jumlah количество 数量 個数 수량""",
     "price": "precio prix prezzo preco preis prijs pris cena цена 单价 単価",
     "unit": "unitario unitaire einzel",
-    "status": "statut statuts stato situacao estatus durum tila stan stav allapot статус 状态 ステータス",
+    "status": """statut statuts stato situacao estatus durum tila stan stav allapot статус 状态 ステータス
+        durumu allapota stare состояние 상태""",
     "state": "estado etat zustand",
     "payment": "financial pago paiement pagamento zahlung betaal",
     "event": "action behavior behaviour interaction activity evento",

@@ -18,6 +18,11 @@ _NEVER = r"^19(69|70)(\D|0101)|^\w+[-/. ]+\w+[-/., ]+19(69|70)\b"  # the time 0,
 _NUMBER = re.compile(r"\W*\d[\d.,]*\W*")
 _MOST_STATUSES = 40  # a column with more values holds something else
 _SAMPLE_ROWS = 2_000
+_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2}")
+_UNDONE = ("returned", "refunded", "voided")  # as in `returned_at`
+# A yes or no under such a name may set the purchases apart, or may speak of the customer or the product.
+_DOUBTFUL_FLAGS = {"purchased", "purchase", "bought", "converted", "valid", "deleted", "test", "fraud"}
+_NOT_OF_AN_ORDER = ("customer", "product", "stock", "email")
 _NO_PURCHASE = {Meaning.CANCELLED, Meaning.UNPAID, Meaning.BROWSING}
 
 
@@ -44,6 +49,7 @@ class Statuses:
         }
         if not source.layout.order_key:
             self._refuse_unnamed_status()
+            self._refuse_doubtful_columns()
 
     def marks(self) -> dict[str, pl.Expr]:
         """`order_unpaid` is null where the row leaves the order's status to another row."""
@@ -80,6 +86,8 @@ class Statuses:
         found = {role: list(filter(self._holds_statuses, names)) for role, names in found.items()}
         if named := self._source.columns.get("status"):
             found["status"].insert(0, named)
+        if not found["status"] and not found["line_status"]:  # which would tell a part's refund from the whole's
+            found["cancelled_flag"] += filter(_is_named_like_a_refunds_date, free)
         return found
 
     def _holds_statuses(self, name: str) -> bool:
@@ -102,6 +110,8 @@ class Statuses:
         key = squashed(value)
         if key in self._given:
             return self._given[key]
+        if _DATE.match(value):
+            return Meaning.PURCHASE if re.match(_NEVER, value) or value.startswith("0000") else Meaning.CANCELLED
         if _NUMBER.fullmatch(value):  # any number but 1 is a sum of money, which may be a part of the whole
             return Meaning.CANCELLED if re.fullmatch(r"\s*1([.,]0)?\s*", value) else Meaning.PURCHASE
         if key in YES or (meaning(value) is Meaning.CANCELLED and not key.startswith("cancel")):
@@ -137,6 +147,32 @@ class Statuses:
                     f"{self._source.table.source}: the column {name!r} looks like a status, with {quoted(values)}; "
                     f"use --status-column {name!r}, or --ignore-column {name!r} if it is none."
                 )
+
+    def _refuse_doubtful_columns(self) -> None:
+        """Their names say that they may hold a status, though none of their values is known for one."""
+        taken = {name for names in self.columns.values() for name in names}
+        for name in (name for name in self._source.unused if name not in taken):
+            name_words = set(concepts(name)) - {"was", "has", "flag", "order"}
+            is_flag = len(name_words) == 1 and name_words <= _DOUBTFUL_FLAGS
+            is_foreign_status = "status" in name_words and not (name.isascii() and "status" in squashed(name))
+            if (
+                not (is_flag or is_foreign_status)
+                or not 1 < self._source.table.cells[name].n_unique() <= _MOST_STATUSES
+            ):
+                continue
+            values = self._values(name)
+            answers = all(squashed(value) in (*YES, *NO) for value in values)
+            if values and (answers if is_flag else not taken and name_words.isdisjoint(_NOT_OF_AN_ORDER)):
+                raise FileError(
+                    f"{self._source.table.source}: the column {name!r} may say which rows are purchases, with "
+                    f"{quoted(values)}. If so, use --status-column {name!r} and name each value with "
+                    f"--purchase-status or --skip-status; if not, use --ignore-column {name!r}."
+                )
+
+
+def _is_named_like_a_refunds_date(name: str) -> bool:
+    first, *rest = words(name) or [""]
+    return first in _UNDONE and rest in (["at"], ["on"], ["date"])
 
 
 def _is_named_like_a_flag(name: str) -> bool:
