@@ -70,3 +70,8 @@ def test_search_needs_every_word_and_puts_best_sellers_first(http, user, name):
     assert item_ids(http.get("/v1/items", params={"q": f"{name}-unc"})) == [f"{name}-uncatalogued"]
     assert item_ids(http.get("/v1/items", params={"q": f"{name} cocoa"})) == []
     assert len(item_ids(http.get("/v1/items", params={"limit": 2}))) == 2
+
+
+def test_merging_two_spellings_of_one_email_has_nothing_to_do(http, name):
+    merged = http.post(f"/v1/users/{name}@example.com/merge", json={"from_user_id": f"{name}@Example.com"})
+    assert (merged.status_code, merged.json()["baskets_moved"]) == (200, 0)

@@ -1,8 +1,9 @@
 """A customer as a whole: export, forget, merge and mute."""
 
 from typing import Annotated
+from urllib.parse import unquote
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from nextbasket.api.access import Permission
 from nextbasket.api.dependencies import TheEngine
@@ -31,11 +32,13 @@ async def forget_user(user_id: UserId, engine: TheEngine) -> None:
 
 
 @router.post("/v1/users/{user_id}/merge", **described(Permission.FULL, Merged))
-async def merge_users(user_id: UserId, merge: Merge, engine: TheEngine) -> Response:
+async def merge_users(user_id: UserId, merge: Merge, request: Request, engine: TheEngine) -> Response:
     """Moves all that a guest has into this account. After a failure, repeat it."""
-    if merge.from_user_id == user_id:
+    if merge.from_user_id != user_id:
+        return reply(Merged(user_id, await engine.merge(merge.from_user_id, user_id)))
+    if str((await request.json())["from_user_id"]) == unquote(request.path_params["user_id"]):
         raise RefusalError(422, "from_user_id", "Give the guest's id, which differs from the account's in the path.")
-    return reply(Merged(user_id, await engine.merge(merge.from_user_id, user_id)))
+    return reply(Merged(user_id, 0))  # two spellings of an email, or an alias that this merge has moved already
 
 
 @router.put("/v1/users/{user_id}/muted/{item_id}", **described(Permission.FULL))
