@@ -124,3 +124,10 @@ def test_aliases_work_in_writes(http, name):
     assert http.get(user).json()["muted"] == http.get(f"/v1/users/{name}").json()["muted"] == [name]
     http.delete(user)
     assert baskets(http, name) == {}
+
+
+def test_an_alias_works_in_an_experiments_arm(http, order, name):
+    SHOPIFY.order(order).post(http)
+    without = {"name": "without", "share": 0.5, "exclude": [gid("ProductVariant", number_of(STAPLES[0]))]}
+    started = http.put(f"/v1/experiments/{name}", json={"arms": [{"name": "usual", "share": 0.5}, without]})
+    assert started.json()["arms"][1]["exclude"] == [STAPLES[0]]

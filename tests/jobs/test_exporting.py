@@ -9,6 +9,7 @@ from nextbasket.jobs import exporting
 from nextbasket.model.registry import Registry
 from nextbasket.scoring.query import Query
 from nextbasket.shop.item import ItemFacts
+from tests.deliveries import SHOPIFY, Order, deliver, number_of
 from tests.stores import day, new, opened
 
 BASKETS = [(f"user-{n}", new("1", 0, "tea")) for n in range(20)]
@@ -73,3 +74,11 @@ async def test_an_export_has_each_items_card_and_follows_successors_and_rules(re
     rows = {row["item_id"]: row for row in pl.read_csv(tmp_path / "next.csv").to_dicts()}
     assert (rows["chai"]["price"], json.loads(rows["chai"]["attributes"])) == (2.5, card)
     assert (rows["chai"]["bought_as"], rows["odd-1"]["rank"], rows["odd-1"]["moved_by"]) == ("tea", 1, "boost")
+
+
+async def test_an_alias_excludes_its_item(redis_url, models_dir, tmp_path):
+    async with opened(redis_url, models_dir) as engine:
+        await deliver(engine, SHOPIFY.order(Order(1, "pat@example.com", {"tea": 1, "jam": 1})))
+        query = Query(day(1), mode="repeat", exclude=(f"gid://shopify/ProductVariant/{number_of('tea')}",))
+        await exporting.export_recommendations(engine, tmp_path / "next.csv", query)
+    assert pl.read_csv(tmp_path / "next.csv")["item_id"].to_list() == ["jam"]

@@ -53,19 +53,21 @@ def import_orders(
 
     async def load(engine: "Engine") -> None:
         from nextbasket.jobs import importing
+        from nextbasket.jobs.aliases import items_under_own_ids, orders_under_own_ids
         from nextbasket.jobs.catalogues import import_catalogue
         from nextbasket.jobs.same_shop import require_same_shop
 
-        if orders and not same_shop:
-            await require_same_shop(engine, orders.item_ids, counts["baskets"])
+        own_orders = await orders_under_own_ids(engine, orders) if orders else None
+        if own_orders and not same_shop:
+            await require_same_shop(engine, own_orders.item_ids, counts["baskets"])
         if items and not orders:
             catalogue.extend(files.catalogue(items, await _sold(engine), alone=True))
-        await import_catalogue(engine, catalogue, orders)
-        if orders:
+        await import_catalogue(engine, await items_under_own_ids(engine, catalogue), orders)
+        if own_orders:
             with progress_bar("Importing baskets", counts["baskets"]) as advance:
                 report = await importing.import_orders(
                     engine,
-                    orders,
+                    own_orders,
                     overwrite=overwrite,
                     skip_duplicates=skip_duplicates,
                     processes=importing.useful_processes(counts["users"]),

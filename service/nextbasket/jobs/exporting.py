@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -48,7 +49,8 @@ async def export_recommendations(
     progress: Progress = lambda users: None,
 ) -> int:
     """As GET answers each user who has a basket: a row an item, or `with_forecast` a row a user. Returns how many."""
-    users = 0
+    users, known = 0, await engine.webhooks.aliases.resolve(query.exclude)
+    query = replace(query, exclude=tuple(known.get(item_id, item_id) for item_id in query.exclude))
 
     async def frames() -> AsyncIterator[pl.DataFrame]:
         nonlocal users
