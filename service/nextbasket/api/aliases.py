@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from nextbasket.engine import Engine
 from nextbasket.platforms.aliases import PREFIX
 
-MARK = b"gid"  # in any request that holds an alias, however its punctuation is encoded
+MARK = b"gid"  # a request without these bytes holds no alias, even a percent-encoded one
 _ID_FIELDS = frozenset(("user_id", "from_user_id", "basket_id", "item_id", "replaced_by", "cart", "exclude", "allow"))
 _LISTS = frozenset(("baskets", "items", "arms"))  # of objects that have such fields, or of item ids
 _DEPTH = 5  # a batch, its baskets, a basket, its items, a line

@@ -70,16 +70,16 @@ _PARTLY = frozenset(("partial", "partially", "partly", "teilweise", "partielleme
 
 def meaning(status: str) -> Meaning | None:
     """None for a status that is not known, or whose words disagree, as those of `Return rejected` do."""
-    said = words(status)
-    if said[:1] == ["wc"]:
-        said = said[1:]
-    if whole := _MEANINGS.get("".join(said)):
+    status_words = words(status)
+    if status_words[:1] == ["wc"]:
+        status_words = status_words[1:]
+    if whole := _MEANINGS.get("".join(status_words)):
         return whole
-    if "by" in said:  # Cancelled by customer
-        said = said[: said.index("by")]
-    if said in (["order"], ["payment"], ["pago"]):
+    if "by" in status_words:  # Cancelled by customer
+        status_words = status_words[: status_words.index("by")]
+    if status_words in (["order"], ["payment"], ["pago"]):
         return Meaning.PURCHASE
-    telling = [word for word in said if word not in _FILLERS]
+    telling = [word for word in status_words if word not in _FILLERS]
     found = {_MEANINGS.get(word) for word in telling if word not in _PARTLY}
     if found and found <= {Meaning.PURCHASE, Meaning.CANCELLED} and _PARTLY.intersection(telling):
         return Meaning.PURCHASE  # the rest of a partly refunded order was bought

@@ -41,7 +41,7 @@ class Store:
         await self._router.close()
 
     async def probe(self) -> None:
-        """Raises unless every node would take a write. Redis weighs SET XX as one, though it changes nothing."""
+        """Raises unless every node would take a write. SET XX on a missing key is a write that changes nothing."""
         shards = self._router.one_for_each_node(keys.SHARDS)
         await self._router.run([(shard.slot, ("SET", shard.never_set, "", "XX")) for shard in shards])
         await self._router.confirm(shards)
