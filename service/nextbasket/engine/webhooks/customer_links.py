@@ -7,7 +7,7 @@ from nextbasket.store.link_types import CustomerLink
 
 
 def with_sighting(link: CustomerLink, sighting: Sighting, person: str, owner: str) -> CustomerLink:
-    """`person` was seen, and `owner` has their orders of that time: another person, if they were merged since."""
+    """A delivery showed the customer as `person`. `owner` is that person, or the one they have been merged into."""
     is_known = person == link.account or person in link.merged or person in link.unmerged
     is_newer = sighting.at_us > link.account_us or (sighting.at_us == link.account_us and not is_known)
     if sighting.role == "account" and is_newer:
@@ -28,7 +28,7 @@ def _with_account(link: CustomerLink, account: str, owner: str) -> CustomerLink:
 
 
 def with_persons(link: CustomerLink, persons: list[str]) -> CustomerLink:
-    """These are known to be the customer, whenever they were seen."""
+    """Adds persons who are certainly this customer, and so are to be merged whenever they were seen."""
     if not persons:
         return link
     owner = link.owner or persons[0]
@@ -40,12 +40,12 @@ def persons_of(link: CustomerLink) -> list[str]:
 
 
 def due_for_merging(link: CustomerLink) -> list[str]:
-    """Those whom the customer was before they had the present email."""
+    """The persons that the customer was seen as before they took their present email."""
     return [person for person, seen_us in link.unmerged.items() if seen_us <= link.account_us] if link.owner else []
 
 
 def after_merge(link: CustomerLink, guest: str, account: str) -> CustomerLink:
-    """The link may have had a newer owner meanwhile, and then the account is still to be merged into that one."""
+    """Records a merge. If the link got a newer owner meanwhile, the account remains to be merged into that one."""
     if guest not in persons_of(link):
         return link
     owner = account if link.owner == guest else link.owner
@@ -67,7 +67,7 @@ def without_person(link: CustomerLink, person: str) -> CustomerLink:
 
 
 def after_forgetting(link: CustomerLink, person: str, now_us: int) -> CustomerLink:
-    """Only the time stays, so that a late order under an earlier email is known for the forgotten customer's."""
+    """Keeps only the time, by which a late order under an earlier email is recognised and left out."""
     if link.owner == person:
         return CustomerLink(forgotten_us=now_us)
     return without_person(link, person)

@@ -22,7 +22,7 @@ class OrderBaskets:
         self._links, self._writer, self._people, self._report = links, writer, people, report
 
     async def store(self, alias: str, link: OrderLink, user_id: str | None = None) -> OrderLink:
-        """`user_id` may be the link's owner. Returns the link, whose owner may have been merged or forgotten."""
+        """Returns the link as it now is. `user_id` saves a read where it is that of the link's owner."""
         if link.state is None:
             return link
         entry = entry_of(link)

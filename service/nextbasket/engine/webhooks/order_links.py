@@ -89,7 +89,7 @@ def entry_of(link: OrderLink) -> Entry:
 
 
 def _bought(link: OrderLink) -> dict[str, float]:
-    """Each source sets a ceiling, so that a refund which two of them show comes off once."""
+    """The least that the order, its refunds or an export leave, so that a refund shown twice comes off once."""
     assert link.state is not None
     state = link.state
     since = [

@@ -41,7 +41,7 @@ class People:
 
     async def erase(self, user_id: str) -> bool:
         """Leaves a copy that `DeletedCustomers` may hold."""
-        # Before, since only the history leads to the orders' links; and after, for a delivery that came between.
+        # Unlink first, since only the history leads to the orders' links, and again for a delivery that came between.
         await self.unlink(user_id)
         was_known = await self._writer.edit_one(user_id, (), edits.forget)
         await self.unlink(user_id)
