@@ -63,4 +63,5 @@ class Prices:
 @lru_cache(maxsize=1)
 def _with_today(fades: tuple[float, ...]) -> Doubles:
     """The matrix that adds today's sum to that of each other period, as it has faded."""
-    return np.column_stack([np.ones(len(_PERIODS) - 1), np.diag([*fades, 1])]) / FULL_WEIGHT
+    matrix: Doubles = np.column_stack([np.ones(len(_PERIODS) - 1), np.diag([*fades, 1])]) / FULL_WEIGHT
+    return matrix
