@@ -1,6 +1,7 @@
 """Turns concurrent calls into batches."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Generic, TypeVar
@@ -9,6 +10,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 _MAX_BATCH = 64
 _TURNS_TO_ARRIVE = 3  # of the event loop: to send the last answers, to read the next requests, and to route them
+_GATHERING_SECONDS = 0.002  # at most, since other work can make each turn long
 
 
 class Coalescer(Generic[Item, Result]):
@@ -54,11 +56,13 @@ class Coalescer(Generic[Item, Result]):
 
     async def _let_others_join(self) -> None:
         """A batch costs as much as several calls, so it waits while calls keep coming. A lone caller never waits."""
-        seen = 0 if self._last_size > 1 else 1
-        while seen < len(self._waiting) < _MAX_BATCH:
-            seen = len(self._waiting)
-            for _ in range(_TURNS_TO_ARRIVE):
-                await asyncio.sleep(0)
+        if self._last_size <= 1 and len(self._waiting) == 1:
+            return
+        deadline, quiet_turns = time.process_time() + _GATHERING_SECONDS, 0
+        while quiet_turns < _TURNS_TO_ARRIVE and len(self._waiting) < _MAX_BATCH and time.process_time() < deadline:
+            before = len(self._waiting)
+            await asyncio.sleep(0)
+            quiet_turns = quiet_turns + 1 if len(self._waiting) == before else 0
 
     async def _answer(self, batch: list[tuple[Item, asyncio.Future[Result]]]) -> None:
         try:
