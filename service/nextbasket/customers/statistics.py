@@ -5,17 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nextbasket.arrays import Floats, Keys, Records
 from nextbasket.customers.baskets import DAY_SECONDS
 
-Array = NDArray[Any]
-
-# The fading sums of a row, with their half-lives in baskets and in days. A purchase adds 1 to each, except where said.
+# The fading sums of a row, with their half-lives in baskets and in days. A purchase adds 1 to each, except as noted.
 FADING = {
     "baskets_1": (1.0, math.inf),
     "baskets_3": (3.0, math.inf),
@@ -28,7 +25,7 @@ FADING = {
     **dict.fromkeys(("hour_cos", "hour_sin", "weekday_cos", "weekday_sin"), (50.0, math.inf)),  # add its `clock`
 }
 FADE_RATES = (-1 / np.array(list(FADING.values()))).astype(np.float32)  # (sums, 2): log2 per basket, per day
-RECENT, LASTING, THIS_WEEK, FOCUS = map(list(FADING).index, ("baskets_12", "baskets_50", "days_7", "focus"))
+RECENT, LASTING, FOCUS = map(list(FADING).index, ("baskets_12", "baskets_50", "focus"))
 CLOCK = slice(FOCUS + 1, None)
 FIXED_POINT = 64
 PATTERN_BASKETS = 32

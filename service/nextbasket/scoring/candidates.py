@@ -58,7 +58,7 @@ class Candidates:
 
     @cached_property
     def baskets(self) -> Floats:
-        """How many the buyer has."""
+        """For each bought item, the number of baskets in its buyer's history."""
         return self.habits["baskets"].astype(np.float32).take(self.buyer)
 
     @cached_property

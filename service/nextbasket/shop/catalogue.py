@@ -11,8 +11,6 @@ from nextbasket.shop.labels import Labels
 from nextbasket.shop.relations import Relations
 from nextbasket.shop.stored_item import StoredItem, pack_item, unpack_item
 
-__all__ = ["Catalogue", "ItemFacts"]
-
 BLOCK_ROWS = 4_096
 _UNPACKED_ITEMS = 30_000
 _UNSOLD_IN_A_BUNDLE = 50_000

@@ -24,7 +24,7 @@ _MOST_FOLLOWERS = 20  # of a larger basket, none is counted
 
 
 class Followers(NamedTuple):
-    """Of one item, in baskets that fade with their age."""
+    """What customers bought in the basket after one that held a given item. Older baskets count for less."""
 
     baskets: float  # that followed it
     best: Indices  # the rows of the items that they held most often
