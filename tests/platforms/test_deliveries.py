@@ -128,3 +128,17 @@ def test_an_odd_value_anywhere_gives_an_event_or_a_reason(delivery, odd, data):
         assert type(event_of(delivery.platform, delivery.headers(), json.dumps(content).encode())) is type(
             delivery.event()
         )
+
+
+@pytest.mark.parametrize(
+    "delivery",
+    [
+        SHOPIFY.deliver("customers/delete", SHOPIFY.order(ORDER).content),
+        SHOPIFY.deliver("customers/update", SHOPIFY.order(ORDER).content),
+        WOOCOMMERCE.deliver("customer.deleted", WOOCOMMERCE.customer(7, ORDER.email, 0).content),
+    ],
+    ids=lambda delivery: delivery.topic,
+)
+def test_a_body_under_the_wrong_topic_changes_no_customer(delivery):
+    with pytest.raises(IgnoredError, match="unreadable"):
+        delivery.event()

@@ -23,6 +23,7 @@ class Deleted(Struct):
     line_items: None = None
     variants: None = None
     sku: None = None
+    billing: None = None
 
 
 def decode(body: bytes, kind: type[Body]) -> Body:

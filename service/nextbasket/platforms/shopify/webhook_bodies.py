@@ -12,6 +12,7 @@ class Customer(Struct):
     email: str | None = None
     phone: str | None = None
     updated_at: datetime | None = None
+    line_items: None = None  # the topic is not signed, and an order has an id and an email too
 
 
 class DiscountAllocation(Struct):
