@@ -106,6 +106,14 @@ def test_a_strategy_that_gives_no_probability_is_refused(serving):
         serving().answer("subscriber-0", within_days=7, strategy="frequency")
 
 
+@pytest.mark.parametrize("strategy", ["popular", "frequency", "hybrid"])
+def test_a_forecast_can_come_with_another_strategys_items(serving, strategy):
+    served = serving()
+    answer = served.answer("subscriber-0", within_days=7, with_forecast=True, strategy=strategy)
+    assert answer.items == served.answer("subscriber-0", strategy=strategy).items
+    assert answer.forecast == forecast(served, "subscriber-0")
+
+
 def test_a_bundle_without_a_timing_model_says_to_retrain(serving, released_bundle):
     with pytest.raises(NoTimingModelError, match="retrain"):
         serving(released_bundle).answer("subscriber-0", within_days=7)

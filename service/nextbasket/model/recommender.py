@@ -38,7 +38,7 @@ class _Work(NamedTuple):
     """What a query needs done. Queries that need the same share a batch."""
 
     strategy: Strategy
-    timing: TimingModel | None  # where scores are for the coming days
+    timing: TimingModel | None  # where the query is about the coming days
     items: bool
     forecast: bool
 
@@ -91,7 +91,7 @@ class Recommender:
         strategy, timed = self._strategy(query), query.within_days is not None
         if query.k is None and strategy != "learned":
             raise InvalidInputError("k", "`auto` needs the probabilities of the strategy `learned`; give a number")
-        if timed and strategy != "learned":
+        if timed and strategy != "learned" and not query.with_forecast:  # whose days are then for the forecast alone
             raise InvalidInputError("strategy", "`within_days` needs the probabilities of `learned`; name no other")
         if timed and not self._timing:
             raise NoTimingModelError(self.version)
@@ -136,7 +136,8 @@ class Recommender:
         for _ in range(1 + _MOST_REFILLS):
             candidates = self._selector.select(requests, strategy != "learned", refills)
             in_next_basket = partial(self._scores, candidates, strategy)
-            scores = work.timing.scores(candidates, in_next_basket) if work.timing else in_next_basket()
+            timing = work.timing if strategy == "learned" else None
+            scores = timing.scores(candidates, in_next_basket) if timing else in_next_basket()
             if self._shop.catalogue.relations.variants and strategy != "popular":
                 scores = with_variant_evidence(candidates, scores)
             lists = listings(candidates, scores, strategy, self._usual_basket_size)
