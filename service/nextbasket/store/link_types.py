@@ -122,11 +122,27 @@ class InventoryLink(_Link, frozen=True, tag="inventory"):
     variant_alias: str | None = None
 
 
+class SharedSku(_Link, frozen=True, tag="sku"):
+    """Under an item's id. A product's copy, or its archived forerunner, may have its SKU too."""
+
+    variant_aliases: tuple[str, ...] = ()  # all that have had it
+
+
 class CatalogueExport(_Link, frozen=True, tag="catalogue"):
     """Under the digest of an imported catalogue, so that it does not pass for news when it is imported again."""
 
     exported_us: int = 0
 
 
-Link = Person | CustomerLink | OrderLink | OrderName | Numbering | ProductLink | InventoryLink | CatalogueExport
+Link = (
+    Person
+    | CustomerLink
+    | OrderLink
+    | OrderName
+    | Numbering
+    | ProductLink
+    | InventoryLink
+    | SharedSku
+    | CatalogueExport
+)
 AnyLink = TypeVar("AnyLink", bound=Link)

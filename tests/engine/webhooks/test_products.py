@@ -38,6 +38,18 @@ async def test_variants_past_the_first_hundred_stay_on_sale(engine):
     assert on_sale(engine, "tea-green", "tea-black") == [True, True]
 
 
+async def test_a_copy_with_the_same_sku_does_not_take_the_original_off_sale(engine):
+    draft, renamed = (SHOPIFY.product("copy", {"copy": 0}, hours * HOUR, status="draft") for hours in (1, 2))
+    draft.content["variants"][0]["sku"] = "tea"
+    await deliver(engine, SHOPIFY.product("tea", {"tea": 5}, 0))
+    original = engine.items(["tea"])
+    for delivery in (draft, renamed, SHOPIFY.product_deletion("copy")):
+        await deliver(engine, delivery)
+        assert engine.items(["tea"]) == original
+    await deliver(engine, SHOPIFY.product("tea", {"tea": 0}, 3 * HOUR))
+    assert on_sale(engine, "tea") == [False]
+
+
 async def test_a_new_sku_withdraws_the_old_one_and_takes_the_alias(engine):
     renamed = SHOPIFY.product("tea", {"tea": 5}, HOUR)
     renamed.content["variants"][0]["sku"] = "TEA2"

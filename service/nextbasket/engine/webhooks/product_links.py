@@ -85,6 +85,10 @@ def availability(link: ProductLink) -> ItemFacts:
     return ItemFacts(link.item_id, available=available, unavailable_at=lacking if link.levels else None)
 
 
+def sells(link: ProductLink, item_id: str) -> bool:
+    return link.item_id == item_id and availability(link).available is True
+
+
 def _units(link: ProductLink) -> float | None:
     """The product's own sum, unless a location has reported since."""
     if link.levels and (

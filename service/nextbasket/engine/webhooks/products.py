@@ -11,7 +11,7 @@ from nextbasket.engine.webhooks import product_links as rules
 from nextbasket.engine.webhooks import trash
 from nextbasket.platforms.events import IgnoredError, ProductChanged, ProductDeleted, SoldVariant, StockChanged, Variant
 from nextbasket.shop.item import ItemFacts
-from nextbasket.store.link_types import InventoryLink, ProductLink
+from nextbasket.store.link_types import InventoryLink, ProductLink, SharedSku
 from nextbasket.store.store import Store
 
 
@@ -111,10 +111,29 @@ class ProductEvents:
                 item = other.over(item)
             facts[link.item_id] = replace(item.over(other), item_id=link.item_id)
             versions[link.item_id] = max(link.version, versions.get(link.item_id, 0))
+        sold_elsewhere = await self._sold_elsewhere(variants, facts)
         by_version: defaultdict[int, list[ItemFacts]] = defaultdict(list)
         for item_id, item in facts.items():
-            if item.given():
+            if item.given() and item_id not in sold_elsewhere:
                 by_version[versions[item_id]].append(item)
         for version, items in by_version.items():
             await self._items.update(items, modified_us=max(1, version))
         await self._live_shop.see_items()
+
+    async def _sold_elsewhere(self, variants: Mapping[str, ProductLink], facts: Mapping[str, ItemFacts]) -> set[str]:
+        """The items that these variants would take off sale, while another product's variant has the SKU in stock."""
+        aliases: defaultdict[str, list[str]] = defaultdict(list)
+        for alias, link in variants.items():
+            aliases[link.item_id or ""].append(alias)
+
+        def update(item_id: str, sku: SharedSku) -> SharedSku:
+            return SharedSku(tuple(dict.fromkeys((*sku.variant_aliases, *aliases[item_id]))))
+
+        skus = await self._links.edit(SharedSku, facts, update)
+        off_sale = {item_id: sku.variant_aliases for item_id, sku in skus.items() if facts[item_id].available is False}
+        others = await self._links.read(ProductLink, set().union(*off_sale.values()).difference(variants))
+        return {
+            item_id
+            for item_id, sharing in off_sale.items()
+            if any(rules.sells(others[alias], item_id) for alias in sharing if alias in others)
+        }
