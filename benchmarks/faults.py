@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,9 +23,10 @@ def main() -> int:
     parser.add_argument("--writers", type=int, default=4, help="Of single calls; every fourth sends webhooks.")
     parser.add_argument("--batch-writers", type=int, default=2, help="Of 500 baskets a call.")
     parser.add_argument("--models", type=Path, help="A folder with an active model. Without it, a tiny one is trained.")
+    parser.add_argument("--work", type=Path, help="A new folder that keeps the stores and logs, to look into damage.")
     options = parser.parse_args()
     outcomes = {}
-    with TemporaryDirectory() as scratch:
+    with nullcontext(options.work.resolve()) if options.work else TemporaryDirectory() as scratch:
         models = options.models.resolve() if options.models else tiny_model(Path(scratch, "models"))
         for name in options.layout or LAYOUTS:
             print(f"Breaking {name}", file=sys.stderr)
