@@ -14,13 +14,12 @@ _COLOURS = {OURS: "#1b7f5c", "MLServer": "#5b6673", "BentoML": "#aab2bb"}
 
 
 def plot(results: dict[str, Result], path: Path) -> None:
-    valid = {name: result for name, result in results.items() if not result.failed}
     figure = Figure((11, 3.8), layout="constrained")
     panels = figure.subplot_mosaic([["servers", "soak"]], width_ratios=(1.6, 1))
     for name, draw in (("servers", _servers), ("soak", _soak)):
         panels[name].spines[["top", "right"]].set_visible(False)
-        if name in valid:
-            draw(panels[name], valid[name])
+        if name in results:
+            draw(panels[name], results[name])
         else:
             panels[name].set_visible(False)
     figure.savefig(path, dpi=110)
