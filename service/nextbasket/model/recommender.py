@@ -44,7 +44,7 @@ class _Work(NamedTuple):
 
 
 class Recommender:
-    """Building one changes no other's answers. Whoever serves it calls `Shop.adopt` with the bundle's items."""
+    """Building one leaves the shop's answers as they are. To serve it, call `Shop.adopt` with the bundle's items."""
 
     def __init__(self, bundle: Bundle, shop: Shop) -> None:
         network, manifest = bundle.network, bundle.manifest
