@@ -70,13 +70,13 @@ async def test_a_day_posted_under_another_id_is_a_likely_duplicate(engine):
 
 
 async def test_names_in_an_order_file_fill_only_the_gaps_of_the_catalogue(redis_url, models_dir):
-    hints = [ItemFacts(item_id, "From the file", "filed") for item_id in ("tea", "soup", "jam")]
+    in_orders = [ItemFacts(item_id, "From the file", "filed") for item_id in ("tea", "soup", "jam")]
     async with opened(redis_url, models_dir) as engine:
         await engine.update_items([ItemFacts("tea", "Green tea")])
-        await import_orders(engine, orders_of([], items=hints))
+        await import_orders(engine, orders_of([], items=in_orders))
         await engine.live_shop.catch_up()
         async with opened(redis_url, models_dir) as later:
-            expected = [ItemFacts("tea", "Green tea", "filed"), ItemFacts("soup", "Soup", "meals"), hints[2]]
+            expected = [ItemFacts("tea", "Green tea", "filed"), ItemFacts("soup", "Soup", "meals"), in_orders[2]]
             assert engine.items(["tea", "soup", "jam"]) == later.items(["tea", "soup", "jam"]) == expected
 
 

@@ -77,7 +77,7 @@ async def _answers(query: Query, at_given: bool, engine: Engine, user_ids: Seque
     await engine.live_shop.keep_up()
     if not user_ids:
         await engine.recommend(None, query)  # a query that cannot be answered fails here, also in an empty store
-    # To be asked about is to count in an experiment, so there only those who get into the file are.
+    # An answer under an experiment exposes the user, so ask only about those who will be in the file.
     asked = list(await engine.store.users.basket_counts(user_ids)) if query.experiment else user_ids
     answers = await engine.recommend_many(asked, query, at_given=at_given)
     # A user who has only muted items, cancellations or exposures is no customer yet.
