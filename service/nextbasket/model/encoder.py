@@ -16,6 +16,7 @@ from nextbasket.scoring.ranking import top_cells
 
 SUGGESTED_BY_NETWORK, SUGGESTED_BY_NEIGHBOURS = 12, 20
 TERM_FLOOR = 1e-5
+_ALIGNED_ROWS = 8  # so many rows of float32 fill whole vector registers
 PROFILES_AT_ONCE = 16  # under two milliseconds; more would leave the processor's cache
 
 
@@ -65,8 +66,8 @@ class Encoder:
         head_votes = votes[head.owner, head.item_index]
         owner, item_index, suggested_votes = _suggest(logits, votes, bought)
 
-        _, correlation = self.network.terms(
-            states.take(np.concatenate([owner, head.owner]), axis=0), np.concatenate([item_index, head.item_index])
+        correlation = self._correlation_terms(
+            states, np.concatenate([owner, head.owner + len(users)]), np.concatenate([item_index, head.item_index])
         )
         terms = np.empty(len(correlation), TERMS)
         terms["correlation"] = np.log1p(correlation / TERM_FLOOR)
@@ -80,6 +81,19 @@ class Encoder:
             assemble(user.habits, head_rows, tail_rows, self._tag, encoding)
             for user, head_rows, tail_rows, encoding in zip(users, heads, tails, encodings, strict=True)
         ]
+
+    def _correlation_terms(self, states: Floats, run: Indices, item_index: Indices) -> Floats:
+        """`run` numbers each user's suggestions and then each user's rows, so that it wraps around `states`.
+
+        ONNX Runtime rounds a row's sum by where the row lies in memory. Each run is therefore padded to start on an
+        aligned row, as it would alone.
+        """
+        padding = -np.bincount(run) % _ALIGNED_ROWS
+        place = np.arange(len(run)) + (padding.cumsum() - padding).take(run)
+        padded_run, padded_index = np.zeros((2, place[-1] + 1), np.intp)
+        padded_run[place], padded_index[place] = run, item_index
+        _, correlation = self.network.terms(states.take(padded_run, axis=0, mode="wrap"), padded_index)
+        return correlation.take(place)
 
     def _flat(self, users: Sequence[Records], baskets: Indices) -> _Rows:
         rows = joined(users)
