@@ -72,7 +72,9 @@ async def test_the_clients_post_carries_them(app):
 
 def test_export_carries_them(monkeypatch):
     queries, parse = [], exporting._query
-    monkeypatch.setattr(exporting, "_query", lambda options: queries.append(parse(options)) or sys.exit())
+    monkeypatch.setattr(
+        exporting, "_query", lambda *given, **named: queries.append(parse(*given, **named)) or sys.exit()
+    )
     command = typer.Typer()
     command.command()(exporting.export)
     CliRunner().invoke(command, ["next.csv", *(f"--{name.replace('_', '-')}={GIVEN[name]}" for name in GIVEN)])

@@ -2,15 +2,15 @@ import pytest
 
 from nextbasket.shop.item import ItemFacts
 from tests.planted import ODDS, planted_histories
-from tests.shops import Served
+from tests.shops import Served, basket
 
 
 @pytest.fixture
 def served(bundle):
-    return Served(bundle, planted_histories())
+    return Served(bundle, [*planted_histories(), ("ann", [basket(90, "staple-3", "odd-1")])])
 
 
-@pytest.mark.parametrize("user_id", ["user-1", "nobody"])
+@pytest.mark.parametrize("user_id", ["ann", "nobody"])
 @pytest.mark.parametrize(
     "facts", [{"group": "soups"}, {"category": "meals"}, {"name": "Pumpkin soup"}], ids=["group", "category", "name"]
 )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from scipy.stats import rankdata
+import polars as pl
 
 from nextbasket.arrays import Doubles, Floats, Keys, Mask
 from nextbasket.customers.baskets import DAY_SECONDS, DAY_US, SECOND_US, to_datetime
@@ -136,9 +136,10 @@ def _simple_rules(asked: _Asked) -> dict[str, Doubles]:
 def _customer_scores(values: Doubles, ordered: Mask, mailed: int, is_probability: bool) -> CustomerScores:
     yes, no = int(ordered.sum()), int((~ordered).sum())
     likelihoods = np.where(ordered, values, 1 - values).clip(1e-4, 1)
+    ranks = pl.Series(values).rank().to_numpy()
     return CustomerScores(
         reach=_hits(values, ordered, mailed) / max(yes, 1),
-        auc=float(rankdata(values)[ordered].sum() - yes * (yes + 1) / 2) / (yes * no) if yes and no else None,
+        auc=float(ranks[ordered].sum() - yes * (yes + 1) / 2) / (yes * no) if yes and no else None,
         log_loss=float(-np.log(likelihoods).mean()) if is_probability else None,
     )
 
