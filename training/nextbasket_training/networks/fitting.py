@@ -136,7 +136,7 @@ class Trainer:
         if self._options.network == "dream":
             module = Dream(len(self._correlation.weight))
         else:
-            shares = np.append(self._corpus.baskets[self._rows].mean(axis=0), 0)
+            shares = np.pad(self._corpus.baskets[self._rows].mean(axis=0), (0, 1))
             module = Prmnbr(self._correlation, torch.tensor(shares, dtype=torch.float32), gamma, alpha)
         return _Run(module.to(self._team.device), self._windows, self._end, self._options, self._team, self._progress)
 
