@@ -69,7 +69,7 @@ class LiveModel:
         self._observer.model_changed(bundle.manifest)
         log.info("Model %s is serving.", bundle.version)
         if outdated := bundle.outdated_signals:
-            log.warning("Train again: this release computes %s otherwise than the model learned.", ", ".join(outdated))
+            log.warning("Train again: this release has changed %d of the signals that the model reads.", len(outdated))
 
     async def profiles(self, users: Sequence[Statistics], recommender: Recommender | None = None) -> list[Profile]:
         """Without any model, profiles that the first one will complete."""

@@ -84,6 +84,11 @@ async def write_sections(path: Path, sections: AsyncIterator[Section]) -> None:
                 os.fsync(raw.fileno())
             draft.chmod(0o600)
             draft.replace(path)
+        directory = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(directory)  # so that the file outlasts a power cut, once an older backup has been deleted
+        finally:
+            os.close(directory)
     except OSError as error:
         raise BackupError(f"{path} cannot be written: {error.strerror}.") from error
 
