@@ -17,7 +17,7 @@ _TARGETS = {(16, "MLServer"): 2.5, (16, "BentoML"): 2.5, (16, EMPTY_ROUTE): 0.5,
 
 
 def sample_name(contender: str, connections: int) -> str:
-    return f"{contender}, {connections} connections"
+    return f"{contender}, connections={connections}"
 
 
 def servers(bench: Bench) -> list[Row]:
