@@ -1,8 +1,7 @@
-from dataclasses import replace
-
 import msgspec
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from nextbasket.customers.baskets import DAY_US
 from nextbasket.model.manifest import Scores
