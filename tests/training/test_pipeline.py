@@ -1,9 +1,10 @@
+from dataclasses import replace
+
 import msgspec
 import numpy as np
 import pytest
-from msgspec.structs import replace
 
-from nextbasket.customers.baskets import DAY_US
+from nextbasket.customers.baskets import DAY_US, Basket
 from nextbasket.model.manifest import Scores
 from nextbasket.model.train_options import TrainOptions
 from nextbasket.shop.item import ItemFacts
@@ -84,7 +85,7 @@ def test_every_period_has_a_return_visit_even_if_one_day_has_nearly_all(crowded_
 
 def test_a_model_of_dates_without_times_ignores_the_hour_and_keeps_no_stock():
     histories = [
-        (user_id, [replace(each, timestamp_us=each.timestamp_us // DAY_US * DAY_US) for each in history])
+        (user_id, [Basket(each.basket_id, each.timestamp_us // DAY_US * DAY_US, each.items) for each in history])
         for user_id, history in planted_histories(30)
     ]
     catalogue = [ItemFacts("soup", available=False), ItemFacts("curry", recommendable=False)]
