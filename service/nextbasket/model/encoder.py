@@ -93,7 +93,8 @@ class Encoder:
         padded_run, padded_index = np.zeros((2, place[-1] + 1), np.intp)
         padded_run[place], padded_index[place] = run, item_index
         _, correlation = self.network.terms(states.take(padded_run, axis=0, mode="wrap"), padded_index)
-        return correlation.take(place)
+        wanted: Floats = correlation.take(place)
+        return wanted
 
     def _flat(self, users: Sequence[Records], baskets: Indices) -> _Rows:
         rows = joined(users)
