@@ -91,7 +91,8 @@ async def test_a_wrong_key_is_told_and_a_read_key_shows_no_history(page, enter):
 async def test_a_key_that_stops_working_clears_the_page_and_the_address(page, shop, enter):
     await enter("#customer?id=anna")
     await expect(page.locator("#strategies li").first).to_be_visible()
-    await page.evaluate("sessionStorage.setItem('nextbasket-key', 'withdrawn')")
+    async with page.expect_event("load"):  # the page clears itself by loading again
+        await page.evaluate("sessionStorage.setItem('nextbasket-key', 'withdrawn')")
     await expect(page.get_by_text("This service needs a key")).to_be_visible()
     assert page.url == f"{shop.url}/"
     assert "anna" not in await page.content() and await page.get_by_label("Customer id").input_value() == ""
