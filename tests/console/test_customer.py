@@ -45,6 +45,7 @@ async def test_it_opens_on_a_sample_with_the_apis_own_answers(page, shop, enter)
 
 async def test_an_earlier_day_hides_the_later_baskets_and_shows_what_was_then_bought(page, shop, enter):
     await enter("#customer?id=anna")
+    await expect(page.locator("#customer-facts")).to_contain_text("10 baskets")
     await page.get_by_label("Day of the visit").fill(str(evening(9).date()))
     await expect(page.locator("#customer-facts")).to_have_text("9 baskets · 6 products · last visit yesterday")
     await expect(listed(page)).to_have_text(names(predicted(shop, "anna", at=evening(9).replace(hour=12).isoformat())))
@@ -59,6 +60,7 @@ async def test_a_past_day_is_compared_with_all_of_its_baskets_and_is_in_the_addr
     post(shop, "emil", evening(6).replace(hour=8), "never sold before")
     post(shop, "emil", evening(6), "soup", "chips")
     await enter("#customer?id=emil")
+    await expect(page.locator("#customer-facts")).to_contain_text("3 baskets")
     await page.get_by_label("Again").check()
     await page.get_by_label("Day of the visit").fill(str(evening(6).date()))
     await expect(page.locator("#basket")).to_contain_text("That day they bought 3 products in 2 baskets: 2 from this")
